@@ -1,0 +1,85 @@
+"""Sweeps in place, nearest to the best states first: the fastest method when value has to travel far."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from spec_rl.numerics import EPSILON, Backup, Bellman, Flags, Floats, Graph, Ints, Kernel, Rows, magnitude
+from spec_rl_planning.record import Record
+from spec_rl_planning.sweeps import PolicySweeps
+
+SWEEPS_PER_ROUND = 12
+
+
+def gauss_seidel(
+    bellman: Bellman, values: Floats, targets: Flags, shortfall: Callable[[Backup], float], record: Record
+) -> Floats:
+    """Raise pessimistic values until the `shortfall` is at most 1, or a direct solve would have been cheaper."""
+    distance = Graph.of(bellman.model).reversed().distances(targets)
+    order = np.argsort(distance.view(np.uint32), kind="stable")
+    rows, position = _reordered(bellman, order)
+    sweeps, q = PolicySweeps(rows, 1.0), np.zeros(len(rows.reward))
+    choice = np.where(bellman.model.terminal[order], -1, rows.first_pair[:-1].view(np.int32))
+    values, next_test = values[order], math.inf
+    for _ in range(100 + int(len(values) ** 0.5)):
+        backup = Bellman.in_place(rows, values, q, choice)
+        record.add("backup")
+        change = max(backup.high, -backup.low)
+        if change <= next_test:
+            missing = shortfall(bellman(values[position]))
+            if missing <= 1 or change <= 4 * EPSILON * backup.size:
+                break
+            next_test = change / min(missing, 1e3)
+        sweeps.follow(choice)
+        for _ in range(SWEEPS_PER_ROUND - 2):
+            sweeps.sweep(values, values)
+        _extrapolate(sweeps, values)
+        record.add("sweep", SWEEPS_PER_ROUND)
+    return values[position]
+
+
+def _extrapolate(sweeps: PolicySweeps, values: Floats) -> None:
+    """Two more sweeps. If every change shrank by at least some ratio, all later ones will, so add their sum now."""
+    first = values.copy()
+    sweeps.sweep(values, values)
+    second = values.copy()
+    sweeps.sweep(values, values)
+    earlier, later = second - first, values - second
+    moving = earlier > 1000 * EPSILON * magnitude(values)
+    if moving.any() and 0 < (shrink := float((later[moving] / earlier[moving]).min())) < 1:
+        values += later * (shrink / (1 - shrink))
+
+
+def _reordered(bellman: Bellman, order: Ints) -> tuple[Rows, Ints]:
+    """The model's rows in a new order, with the discount folded in; and each state's new position."""
+    position = np.empty(len(order), np.uint32)
+    position[order] = np.arange(len(order))
+    moved = Rows(*(np.empty_like(array) for array in bellman.rows))
+    _reorder.sized(2 * len(moved.successor))(bellman.rows, bellman.discount, order, position, moved)
+    for array in moved:
+        array.flags.writeable = False
+    return moved, position
+
+
+@Kernel
+def _reorder(rows: Rows, discount: float, order: Ints, position: Ints, moved: Rows) -> None:
+    """A pair that may stay put is repeated until it moves, which solves that loop in one step."""
+    pairs = outcomes = 0
+    moved.first_pair[0] = moved.first_outcome[0] = 0
+    for place in range(len(order)):
+        state = order[place]
+        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            leaves = 1.0
+            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                leaves -= discount * rows.probability[outcome] * (rows.successor[outcome] == state)
+            repeats = 1 / max(leaves, EPSILON)
+            for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                if rows.successor[outcome] != state:
+                    moved.successor[outcomes] = position[rows.successor[outcome]]
+                    moved.probability[outcomes] = discount * rows.probability[outcome] * repeats
+                    outcomes += 1
+            moved.reward[pairs] = rows.reward[pair] * repeats
+            pairs += 1
+            moved.first_outcome[pairs] = outcomes
+        moved.first_pair[place + 1] = pairs

@@ -1,0 +1,145 @@
+"""Total reward at discount 1."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from spec_rl import Model, Result, SpecError, error, listing
+from spec_rl.numerics import EPSILON, Backup, Flags, Floats, Ints, LinearSystem, greedy, magnitude, route
+from spec_rl_planning.advantages import advantages
+from spec_rl_planning.average import gain_and_bias
+from spec_rl_planning.collapse import Collapsed
+from spec_rl_planning.criterion import TINY, Answer, Criterion, Tolerance, chosen
+from spec_rl_planning.gauss_seidel import gauss_seidel
+from spec_rl_planning.record import Record
+
+WAYS_OUT = 'Use a discount below 1, a `horizon` or `criterion = "average"`'
+MOST_ROUNDS = 200
+
+
+class Undiscounted(Criterion):
+    """Once free loops are collapsed, a problem has an answer if every state can end and every other loop loses."""
+
+    def __init__(self, model: Model) -> None:
+        self.collapsed = Collapsed(model)
+        super().__init__(self.collapsed.model, 1.0)
+        self.way_out = route(self.model, self.model.terminal)
+        if (trapped := (self.way_out < 0) & ~self.model.terminal).any():
+            message = (
+                f"At discount 1 the total has no finite value: {listing(self.model.states.take(trapped))} can never"
+                f" reach an ending, and the rewards go on. {WAYS_OUT}, or add a way to a `terminal` state."
+            )
+            raise SpecError(error("no-finite-answer", message, ("discount",)))
+
+    def first_policy(self, hint: Ints | None = None) -> Ints:
+        return self.way_out if hint is None else np.where(self._endless(hint), self.way_out, hint)
+
+    def improve(self, choice: Ints) -> tuple[Floats, Floats, Ints]:
+        values, q, better = self.switched(self._totals(choice, self.model.reward), choice)
+        return values, q, self._ending(better, choice)
+
+    def estimate(self, backup: Backup) -> float:
+        return 1000 * (backup.high - backup.low)
+
+    def certify(self, values: Floats, choice: Ints | None = None) -> Answer:
+        backup = self.bellman(values)
+        if choice is None and (bound := self._bound_from_costs(backup)) <= 1e-5 * backup.size:
+            return Answer(values, backup.q, backup.choice, bound)
+        return self._refined(values, self.first_policy(backup.choice) if choice is None else choice)
+
+    def shortcuts(self, tolerance: Tolerance, record: Record) -> Iterator[Answer]:
+        costs = self.model.reward.max() < 0
+
+        def shortfall(backup: Backup) -> float:
+            return (self._bound_from_costs(backup) if costs else self.estimate(backup)) / (
+                0.9 * tolerance.at(backup.size)
+            )
+
+        pessimistic = -magnitude(self.model.reward) * len(self.way_out) * ~self.model.terminal
+        values = gauss_seidel(self.bellman, pessimistic, self.model.terminal, shortfall, record)
+        backup = self.bellman(values)
+        if costs:
+            yield Answer(values, backup.q, backup.choice, self._bound_from_costs(backup))
+        yield self._refined(values, self.first_policy(backup.choice))
+
+    def result(self, answer: Answer) -> Result:
+        values, q, choice = self.collapsed.expand(answer.values, answer.q, answer.choice)
+        return Result(values, q=q, choice=choice, error_bound=answer.bound)
+
+    def _bound_from_costs(self, backup: Backup) -> float:
+        """If every step costs at least `c`, values scaled by `1 +- change / c` satisfy the Bellman inequalities."""
+        cost = -float(self.model.reward.max(initial=-math.inf))
+        change = max(backup.high, -backup.low) + 3 * self.bellman.rounding() * backup.size
+        return backup.size * change / (cost - change) if change < cost else math.inf
+
+    def _refined(self, values: Floats, choice: Ints) -> Answer:
+        """Bracket the error of `values`, which is itself a total: of each step's advantage over them.
+
+        Solve for it with the advantages moved up, and down, by their rounding. A correction that no pair can beat
+        lies above the optimum; one that a policy which ends can keep up lies below it.
+        """
+        advantage, slack = advantages(self.model, self.model.reward, values)
+        margin = 1e-6 * magnitude(chosen(advantage, choice)) + 1e-9 * EPSILON * magnitude(values) + TINY**1.25
+        best = Answer(values, self.bellman(values).q, choice, math.inf)
+        while best.bound == math.inf and margin < max(magnitude(values), TINY) * 1e-6 < math.inf:
+            if found := self._ceiling(advantage + slack, margin, choice):
+                ceiling, keenest = found
+                for policy in (choice, keenest):
+                    floor = self._totals(policy, advantage - slack - margin)
+                    gain, doubt = advantages(self.model, advantage - slack, floor)
+                    bound = float((ceiling - floor).max()) / 2 + 2 * EPSILON * (magnitude(values) + magnitude(floor))
+                    if (gain > doubt)[policy[policy >= 0]].all() and bound < best.bound / 10:
+                        refined = values + (ceiling + floor) / 2
+                        best = Answer(refined, self.bellman(refined).q, policy, bound)
+                    if best.bound <= 1e-12 * magnitude(values):
+                        break
+            margin *= 1e3
+        return best
+
+    def _ceiling(self, reward: Floats, margin: float, choice: Ints) -> tuple[Floats, Ints] | None:
+        """Values that every pair falls short of under these rewards, by policy iteration; and the policy behind them."""
+        for _ in range(MOST_ROUNDS):
+            ceiling = self._totals(choice, reward + margin)
+            gain, doubt = advantages(self.model, reward, ceiling)
+            beats = ~(gain + doubt < 0)
+            if not beats.any():
+                return ceiling, choice
+            if beats[choice[choice >= 0]].any():
+                break
+            keenest = greedy(self.model, np.where(beats, gain, np.nan))
+            better = self._ending(np.where(keenest >= 0, keenest, choice), choice)
+            if (better == choice).all():
+                break
+            choice = better
+        return None
+
+    def _totals(self, choice: Ints, reward: Floats) -> Floats:
+        return LinearSystem(*self.chain(choice)).solve(chosen(reward, choice)) * (choice >= 0)
+
+    def _endless(self, choice: Ints) -> Flags:
+        return ~self.chain(choice).graph.reaches(self.model.terminal)
+
+    def _ending(self, better: Ints, choice: Ints) -> Ints:
+        """`better` if it ends. An improvement that stops ending has found a loop, which is refused unless it loses."""
+        endless = self._endless(better)
+        if not endless.any():
+            return better
+        chain = self.chain(better).without(~endless)
+        label, reward = chain.graph.closed_classes(), chosen(self.model.reward, better) * endless
+        looping = endless & (label >= 0)
+        gain = np.where(looping, gain_and_bias(chain, reward)[0], -np.inf)
+        loop = label == label[np.argmax(gain)]
+        noise = 1e3 * EPSILON * magnitude(reward[loop])
+        if not gain.max() >= -noise:
+            return np.where(endless, choice, better)
+        fault = (
+            f"is better each time round, by {gain.max():.6g} a step"
+            if gain.max() > noise
+            else "has rewards that average 0, so its total never settles"
+        )
+        message = (
+            f"At discount 1 the total has no finite value: the loop through {listing(self.model.states.take(loop))}"
+            f" {fault}. {WAYS_OUT}, or change the loop's rewards."
+        )
+        raise SpecError(error("no-finite-answer", message, ("discount",)))

@@ -1,0 +1,75 @@
+"""The command line. Each command is a module that is imported only when it is run or listed."""
+
+import gc
+import importlib
+import io
+import os
+import sys
+from typing import NoReturn
+
+import click
+
+from spec_rl.diagnostics import Place, SpecError, error
+from spec_rl.run.batch import Report
+
+COMMANDS = ("solve", "validate", "check", "diff", "report", "algorithms", "schema", "new", "import")
+INTERRUPTED, CLOSED_PIPE = 130, 141
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name.replace('import', 'import_')}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Turn whatever stops a command into a message and an exit status."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            ctx.exit(CLOSED_PIPE)
+        except SpecError as failure:
+            report = Report(general=failure.diagnostics)
+        except Exception as failure:
+            if os.environ.get("SPEC_RL_DEBUG"):
+                raise
+            advice = "Set SPEC_RL_DEBUG=1 to see where, and report it." * (
+                not isinstance(failure, OSError | MemoryError)
+            )
+            report = Report(
+                general=[error("internal-fault", f"{type(failure).__name__}: {failure}. {advice}".strip(), Place(None))]
+            )
+        for diagnostic in report.general:
+            click.echo(diagnostic, err=True)
+        ctx.exit(report.status())
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="spec-rl", message="spec-rl %(version)s")
+def cli() -> None:
+    """Solve tabular reinforcement-learning problems, and logs of episodes, from TOML or JSON specs."""
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # A run makes few cycles, while imports and results make many objects that the collector would keep scanning.
+    gc.set_threshold(200_000)
+    try:
+        cli(prog_name="spec-rl")
+    except SystemExit as stop:
+        if stop.code in (INTERRUPTED, CLOSED_PIPE, 2):
+            os._exit(stop.code)  # without waiting for a thread that is still computing, or flushing to a dead stream
+        raise
+    finally:
+        gc.freeze()

@@ -1,0 +1,31 @@
+import click
+
+from spec_rl.cli import shared
+from spec_rl.cli.progress import progress
+from spec_rl.diagnostics import SpecError
+from spec_rl.output import json
+from spec_rl.output.text import difference as text
+from spec_rl.run.batch import Report
+from spec_rl.run.diff import diff
+
+
+@click.command("diff")
+@click.argument("old")
+@click.argument("new")
+@shared.formats()
+@click.pass_context
+def command(context: click.Context, old: str, new: str, style: str) -> None:
+    """Show which decisions and values changed, and what keeping the old policy would cost."""
+    try:
+        with progress():
+            difference = diff(old, new)
+    except SpecError as failure:
+        if style == "text":
+            raise
+        shared.show(json.envelope("diff", None, failure.diagnostics))
+        context.exit(Report(general=failure.diagnostics).status())
+    if style == "json":
+        shared.show(json.envelope("diff", difference.to_dict(), difference.diagnostics))
+    else:
+        shared.show(text.render(difference))
+        shared.complain(difference.diagnostics)

@@ -1,0 +1,74 @@
+"""Options and printing that several commands have in common."""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from spec_rl.diagnostics import Diagnostic
+from spec_rl.spec.overrides import parse_assignment
+
+F = TypeVar("F", bound=Callable[..., Any])
+PLAIN_ARROWS = str.maketrans("↑↓←→", "^v<>")
+
+
+def _assignments(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> list[tuple[str, Any]]:
+    try:
+        return list(map(parse_assignment, given))
+    except ValueError as failure:
+        raise click.BadParameter(str(failure)) from None
+
+
+paths = click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+strict = click.option("--strict", is_flag=True, help="Make warnings fail too.")
+
+
+def formats(*others: str) -> Callable[[F], F]:
+    return click.option(
+        "--format", "style", type=click.Choice(["text", "json", *others]), default="text", help="How to print."
+    )
+
+
+def running(command: F) -> F:
+    """The options that change what is solved, and where; they are the fields of a `Request`."""
+    options = [
+        click.option(
+            "-a",
+            "--algorithm",
+            "algorithms",
+            multiple=True,
+            metavar="NAME",
+            help="Use this in place of the spec's algorithms.",
+        ),
+        click.option(
+            "--set",
+            "assignments",
+            multiple=True,
+            metavar="KEY=VALUE",
+            callback=_assignments,
+            help="Override a key, as in algorithm.seed=1.",
+        ),
+        click.option(
+            "--jobs",
+            type=click.IntRange(1, 1024),
+            default=1,
+            metavar="N",
+            help="Run sweeps and folders on N processes.",
+        ),
+        click.option("--cluster", metavar="ADDRESS", help="Run them on the Dask scheduler at this address."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def show(text: str) -> None:
+    if text:
+        can_draw = "utf" in (sys.stdout.encoding or "").lower()
+        click.echo(text if can_draw else text.translate(PLAIN_ARROWS))
+
+
+def complain(diagnostics: Iterable[Diagnostic]) -> None:
+    for diagnostic in diagnostics:
+        click.echo(diagnostic, err=True)

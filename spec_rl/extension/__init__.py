@@ -1,0 +1,1 @@
+"""How algorithms and checks plug in."""

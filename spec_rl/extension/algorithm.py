@@ -1,0 +1,82 @@
+"""The interface that every algorithm implements."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from spec_rl.diagnostics import Diagnostic, warning
+from spec_rl.problem import Log, Model, Problem, Result
+
+IN_REWARD_UNITS = "in reward units"
+"""Annotate an option with this, and the core changes its sign when it turns costs into rewards."""
+
+Confidence = Annotated[float, Field(gt=0, lt=1, description="The level of the confidence intervals.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Supports:
+    """What an algorithm can do. Validation refuses the rest, and the conformance kit tests all of it."""
+
+    task: Literal["optimize", "evaluate", "off-policy"] = "optimize"
+    """Find the best policy; value the given one (on a log, the logged one); or value it from another's episodes."""
+    reads: Literal["model", "log", "both"] = "model"
+    """The source that `solve` needs. The core counts a log, or simulates a model, to supply it."""
+    exact: bool = False
+    """The answer on a model is computed, not sampled."""
+    undiscounted: bool = False
+    horizon: bool = False
+    average: bool = False
+    cut_episodes: bool = False
+    """A log's episodes may stop in a state that still has value."""
+
+
+class Algorithm(BaseModel):
+    """An algorithm, whose fields are its options. It always maximises: the core turns costs into rewards."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True, populate_by_name=True
+    )
+
+    name: ClassVar[str]
+    supports: ClassVar[Supports] = Supports()
+
+    def solve(self, problem: Problem) -> Result:
+        """Return the answer, or raise `SpecError` if the problem has none."""
+        raise NotImplementedError(f"{type(self).__name__} must define `solve`")
+
+    def check(self, problem: Problem) -> Iterable[Diagnostic]:
+        """Faults of these options on this problem, found without solving it."""
+        return ()
+
+    def unused(self, reason: str, *options: str) -> list[Diagnostic]:
+        """For `check`: a warning for each of these options that the user set."""
+        return [
+            warning("unused-option", f"`{option}` has no effect {reason}. Remove it.", ("algorithm", option))
+            for option in options
+            if option in self.model_fields_set
+        ]
+
+
+class Planner(Algorithm):
+    """An algorithm that optimises a model, with the option that governs a model counted from a log."""
+
+    cautious: bool = Field(True, description="From a log: do not recommend an action that may only have been lucky.")
+
+    def check(self, problem: Problem) -> Iterable[Diagnostic]:
+        return self.unused("on a model", "cautious") if isinstance(problem.source, Model) else ()
+
+
+class Sampler(Algorithm):
+    """An algorithm that works from episodes, with the options that govern their simulation on a model."""
+
+    seed: int = Field(0, ge=0, lt=2**63, description="The same spec and seed give the same answer.")
+    episodes: int | None = Field(None, ge=1, le=10**12, description="How many episodes to simulate.")
+    max_steps: int | None = Field(None, ge=1, le=10**7, description="The step at which a simulated episode is cut.")
+    starts: Literal["anywhere", "start"] = Field(
+        "anywhere", description="Where simulated episodes begin: in every state evenly, or at the problem's start."
+    )
+
+    def check(self, problem: Problem) -> Iterable[Diagnostic]:
+        return self.unused("on a log", "episodes", "max_steps", "starts") if isinstance(problem.source, Log) else ()

@@ -1,0 +1,55 @@
+"""From the state paths of a `replay` to a log."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted, stop_on_errors, suggestion
+from spec_rl.problem import Log, Model
+from spec_rl.problem.arrays import offsets
+
+
+def replayed(model: Model, paths: list[list[str]]) -> Log:
+    """Each move takes the one action that leads there, and earns its reward."""
+    faults: list[Diagnostic] = []
+    steps = []
+    for number, path in enumerate(paths):
+        for place, move in enumerate(pairwise(path)):
+            try:
+                steps.append(_step(model, move, ("algorithm", "replay", number, place + 1)))
+            except SpecError as failure:
+                faults += failure.diagnostics
+                break
+    stop_on_errors(faults)
+    pair, reward = map(np.array, zip(*steps))
+    return Log(
+        states=model.states,
+        actions=model.actions,
+        state=model.pair_state[pair],
+        action=model.pair_action[pair],
+        reward=reward,
+        first_step=offsets(np.array([len(path) - 1 for path in paths])),
+        last_state=model.states.find_all(path[-1] for path in paths),
+        terminal=model.terminal,
+    )
+
+
+def _step(model: Model, move: tuple[str, str], key: Key) -> tuple[int, float]:
+    state, successor = model.states.find_all(move)
+    if min(state, successor) < 0:
+        name = move[0] if state < 0 else move[1]
+        raise SpecError(error("unknown-state", f"{quoted(name)} is not a state.{suggestion(name, model.states)}", key))
+    ways = {
+        (pair, float(model.reward[pair] if model.outcome_reward is None else model.outcome_reward[outcome]))
+        for pair in model.pairs_of(state)
+        for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1])
+        if model.successor[outcome] == successor
+    }
+    between = f"from {quoted(move[0])} to {quoted(move[1])}"
+    if not ways:
+        raise SpecError(error("invalid-replay", f"No edge leads {between}. Correct the path, or add the edge.", key))
+    if len(ways) > 1:
+        actions = listing(sorted({model.action_of(pair) for pair, _ in ways}))
+        message = f"Several edges lead {between} (by {actions}). Write the episodes, with their actions, as a [log]."
+        raise SpecError(error("invalid-replay", message, key))
+    return ways.pop()

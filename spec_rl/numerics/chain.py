@@ -1,0 +1,83 @@
+"""A fixed policy: the chain that it makes, and what that chain adds up to."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from spec_rl.numerics.graph import Graph
+from spec_rl.numerics.linear import LinearSystem
+from spec_rl.problem import Model, Policy
+from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, per_run, spread
+from spec_rl.problem.model import expected
+from spec_rl.problem.names import sole_action
+
+
+def follow(model: Model, policy: Policy | None) -> Model:
+    """The model under a policy, with one pair for each state. Where the policy takes nothing, the state is terminal."""
+    if policy is None:
+        return model
+    taken = model.select(policy.probability > 0)
+    weight = policy.probability[policy.probability > 0]
+    first = np.append(taken.first_pair[:-1][~taken.terminal], len(weight))
+    paid = taken.outcome_reward
+    if paid is None and len(weight) >= len(first):
+        paid = spread(taken.reward, taken.first_outcome)
+    return replace(
+        taken,
+        actions=sole_action(),
+        first_pair=offsets(~taken.terminal),
+        pair_action=np.zeros(len(first) - 1, np.int32),
+        reward=expected(weight, taken.reward, first),
+        first_outcome=taken.first_outcome[first],
+        probability=taken.probability * spread(weight, taken.first_outcome),
+        outcome_reward=paid,
+    )
+
+
+class Chain(NamedTuple):
+    """Each state's successors and their weights, discount included. What a row lacks of 1 leaks away."""
+
+    first: Ints
+    successor: Ints
+    weight: Floats
+
+    @classmethod
+    def of(cls, model: Model, discount: float) -> "Chain":
+        """From a model with at most one pair for each state."""
+        return cls(model.first_outcome[model.first_pair], model.successor, discount * model.probability)
+
+    @property
+    def graph(self) -> Graph:
+        return Graph(self.first, self.successor)
+
+    def ahead(self, values: Floats) -> Floats:
+        """The weighted value one step on."""
+        return per_run(np.add, self.weight * values[self.successor], self.first)
+
+    def transposed(self) -> "Chain":
+        order = np.argsort(self.successor, kind="stable")
+        size = len(self.first) - 1
+        source = spread(np.arange(size), self.first)
+        return Chain(offsets(np.bincount(self.successor, minlength=size)), source[order], self.weight[order])
+
+    def without(self, states: Flags) -> "Chain":
+        """The chain in which these states lead nowhere."""
+        keep = spread(~states, self.first)
+        return Chain(offsets(np.diff(self.first) * ~states), self.successor[keep], self.weight[keep])
+
+    def trapped(self) -> Flags:
+        """The states from which no weight ever leaks."""
+        return ~self.graph.reaches(per_run(np.add, self.weight, self.first) < 1 - 1e-12)
+
+    def totals(self, gains: Floats) -> Floats:
+        """The weighted sum of all the `gains` to come from each state, which is NaN where it never ends."""
+        trapped = self.trapped()
+        if not trapped.any():
+            return LinearSystem(*self).solve(gains)
+        paying = gains.reshape(len(trapped), -1).any(axis=1)
+        settled = self.without(trapped & ~self.graph.reaches(paying))
+        endless = settled.graph.reaches(settled.trapped())
+        sums = LinearSystem(*settled.without(endless)).solve(gains)
+        sums[endless] = np.nan
+        return sums

@@ -1,0 +1,166 @@
+"""The compile switch. Each loop is written once, in plain Python, and compiled when the work repays the wait.
+
+Both forms do the same arithmetic in the same order, so they give the same bits.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from functools import cache, partial
+from itertools import pairwise
+from types import FunctionType
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from spec_rl.problem.arrays import Ints
+
+P = ParamSpec("P")
+R = TypeVar("R")
+T = TypeVar("T")
+
+# Work is counted in passes through an inner loop; the interpreter does about ten million a second.
+WORTH_STARTING_NUMBA = 2_500_000
+WORTH_LOADING_A_KERNEL = 30_000
+WORTH_A_THREAD = 150_000
+TOO_LONG_TO_BLOCK = 20_000_000
+
+one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
+"""Set in a worker, whose neighbours have the other cores."""
+
+
+class Kernel(Generic[P, R]):
+    """A loop over arrays, numbers and named tuples of them. It may call plain functions, but may not allocate."""
+
+    _interpreted_by_all = 0
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        self._function = function
+        self._compiled: Callable[P, R] | None = None
+        self._interpreted = 0
+
+    def sized(self, work: int) -> Callable[P, R]:
+        """The form of the loop that suits this much work, and all that it was given before."""
+        if not self._worth_compiling(work):
+            return self._interpret
+        if self._compiled is None:
+            self._compiled = _compile(self._function)
+        return self._compiled if work < TOO_LONG_TO_BLOCK else partial(interruptibly, self._compiled)
+
+    def _worth_compiling(self, work: int) -> bool:
+        if forced := os.environ.get("SPEC_RL_COMPILE"):
+            return forced != "never"
+        self._interpreted += work
+        Kernel._interpreted_by_all += work
+        started = "numba" in sys.modules or Kernel._interpreted_by_all > WORTH_STARTING_NUMBA
+        return started and self._interpreted > WORTH_LOADING_A_KERNEL
+
+    def _interpret(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        function: Callable[..., R] = self._function
+        return function(*map(_unboxed, args))
+
+
+def in_parallel(
+    loop: Kernel[Concatenate[int, int, P], R], first: Ints, work: int, /, *args: P.args, **kwargs: P.kwargs
+) -> list[R]:
+    """Run `loop(low, high, *args)` on ranges of the runs that `first` marks, each with a like share of the rows."""
+    run = loop.sized(work)
+    threads = 1 if one_thread.get() or work < WORTH_A_THREAD else min(_cores(), 1 + work // WORTH_A_THREAD)
+    if threads == 1:
+        return [run(0, len(first) - 1, *args, **kwargs)]
+    shares = (np.arange(1, threads) * (int(first[-1]) / threads)).astype(first.dtype)
+    mine, *others = pairwise([0, *np.searchsorted(first, shares).tolist(), len(first) - 1])
+    futures = [_pool().submit(run, low, high, *args) for low, high in others]
+    return [run(*mine, *args, **kwargs), *(future.result() for future in futures)]
+
+
+def on_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """Map a function whose time goes into NumPy, which lets other threads run meanwhile."""
+    if one_thread.get() or _cores() == 1 or len(items) < 4:
+        return list(map(function, items))
+    return list(_pool().map(function, items))
+
+
+def interruptibly(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Make a long native call on another thread, so that this one still hears Ctrl-C."""
+    from concurrent.futures import Future
+
+    future: Future[R] = Future()
+
+    def call() -> None:
+        try:
+            future.set_result(function(*args, **kwargs))
+        except BaseException as failure:
+            future.set_exception(failure)
+
+    threading.Thread(target=call, daemon=True).start()
+    return future.result()
+
+
+def unsigned(indices: Ints) -> Ints:
+    """A view that spares compiled code its test for negative indices."""
+    return indices.view(np.uint32)
+
+
+def _unboxed(argument: Any) -> Any:
+    """Memory views yield Python's own numbers, which are quicker than NumPy's and never overflow."""
+    if isinstance(argument, np.ndarray):
+        return argument.data
+    if isinstance(argument, tuple):
+        return type(argument)(*map(_unboxed, argument))
+    return argument
+
+
+def _compile(function: Any) -> Any:
+    import hashlib
+
+    import numba
+
+    helpers = list(dict.fromkeys(_helpers(function)))
+    for helper in helpers:
+        _register(helper)
+    # Numba's cache notices changes to the loop's own file only, so the helpers' code goes into the name.
+    code = [(helper.__code__.co_code, helper.__code__.co_consts, helper.__code__.co_names) for helper in helpers]
+    named = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
+    named.__qualname__ = f"{function.__name__}_{hashlib.sha256(repr(code).encode()).hexdigest()[:12]}"
+    jit = partial(numba.njit, named, nogil=True, error_model="numpy", _nrt=False)
+    try:
+        return jit(cache=True)
+    except RuntimeError:  # neither the install nor the home folder can be written
+        return jit()
+
+
+def _helpers(function: Any) -> Iterator[FunctionType]:
+    """The plain functions that a loop calls, and those that they call."""
+    mentioned = [function.__globals__.get(name) for name in function.__code__.co_names]
+    for value in mentioned + [cell.cell_contents for cell in function.__closure__ or ()]:
+        if isinstance(value, FunctionType):
+            yield value
+            yield from _helpers(value)
+
+
+@cache
+def _register(helper: FunctionType) -> None:
+    from numba.extending import register_jitable
+
+    register_jitable(forceinline=True, error_model="numpy", _nrt=False)(helper)
+
+
+@cache
+def _cores() -> int:
+    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    wanted = os.environ.get("NUMBA_NUM_THREADS", "")
+    return max(int(wanted), 1) if wanted.isdecimal() else available
+
+
+def _pool() -> Any:
+    return _pool_of(os.getpid())  # a forked process has none of its parent's threads
+
+
+@cache
+def _pool_of(process: int) -> Any:
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(_cores())

@@ -1,0 +1,70 @@
+"""Sparse linear systems, solved to rounding by whatever suits their size and shape."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from spec_rl.numerics.kernels import interruptibly
+from spec_rl.problem.arrays import EPSILON, Floats, Ints, magnitude, owners
+
+DENSE_UNKNOWNS = 600
+DENSE_UNKNOWNS_FOR_MANY = 2_500
+
+
+class LinearSystem:
+    """The equations `x = b + W x`, where row `i` of `W` is `weight` at `column` over `first[i]:first[i + 1]`."""
+
+    def __init__(self, first: Ints, column: Ints, weight: Floats) -> None:
+        self._size, self._entries = len(first) - 1, (weight, column, first)
+        self._factors: Any = None
+
+    def solve(self, rhs: Floats) -> Floats:
+        """`rhs` is one right-hand side, or a column for each of several. A singular system gives NaN."""
+        many = rhs.ndim > 1 and rhs.shape[1] > 16
+        try:
+            # One thread, since a threaded sum's bits depend on the number of threads.
+            with _blas().limit(limits=1), np.errstate(all="ignore"):
+                if self._size <= (DENSE_UNKNOWNS_FOR_MANY if many else DENSE_UNKNOWNS):
+                    return np.linalg.solve(self._dense(), rhs)
+                matrix = self._sparse()
+                columns = [self._refined(matrix, column) for column in rhs.reshape(self._size, -1).T]
+                return np.stack(columns, axis=1).reshape(rhs.shape)
+        except (np.linalg.LinAlgError, RuntimeError):
+            return np.full(rhs.shape, np.nan)
+
+    def _dense(self) -> Floats:
+        weight, column, first = self._entries
+        cells = np.bincount(owners(first) * self._size + column, weight, self._size**2)
+        return np.eye(self._size) - cells.reshape(self._size, self._size)
+
+    def _sparse(self) -> Any:
+        from scipy.sparse import csr_array, eye_array
+
+        return eye_array(self._size, format="csr") - csr_array(self._entries, (self._size, self._size))
+
+    def _refined(self, matrix: Any, rhs: Floats) -> Floats:
+        """Iterate while that converges fast, as on a graph with no locality, whose factors would fill memory."""
+        from scipy.sparse.linalg import bicgstab, splu
+
+        solution, residual = np.zeros(self._size), rhs
+        while (error := magnitude(residual)) > 2 * EPSILON * magnitude(solution):
+            if self._factors is None:
+                step = error * bicgstab(matrix, residual / error, rtol=1e-9, maxiter=50 + int(self._size**0.5) // 2)[0]
+            else:
+                step = self._factors.solve(residual)
+            left = rhs - matrix @ (solution + step)
+            if np.isfinite(left).all() and magnitude(left) < error / 10:
+                solution, residual = solution + step, left
+            elif self._factors is None and error > 200 * EPSILON * magnitude(solution):
+                self._factors = interruptibly(splu, matrix.tocsc())
+            else:
+                return solution if solution.any() else step
+        return solution
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

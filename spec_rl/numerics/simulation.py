@@ -1,0 +1,73 @@
+"""From a model to a log."""
+
+import numpy as np
+
+from spec_rl import limits
+from spec_rl.diagnostics import SpecError, error
+from spec_rl.numerics.kernels import Kernel
+from spec_rl.numerics.progress import report_progress
+from spec_rl.numerics.sampling import Noise, World, draw, sample_outcome, sample_start, thresholds
+from spec_rl.problem import Log, Model, Policy
+from spec_rl.problem.arrays import Ints
+
+BLOCK_STEPS = 1 << 16
+NO_ROOM = 2**62
+
+
+def simulate(
+    model: Model, policy: Policy | None, *, episodes: int | None, steps: int, max_steps: int, anywhere: bool, seed: int
+) -> Log:
+    """Play `episodes` under the policy (uniform if there is none), or as many as begin within about `steps`.
+
+    An episode that arrives at a goal, or takes `max_steps`, is cut there.
+    """
+    policy = policy or Policy.uniform(model)
+    world, noise = World.of(model, anywhere), Noise(seed)
+    choose = thresholds(policy.probability, model.first_pair)
+    walker = np.array([-1, 0, episodes or NO_ROOM])  # its state, its episode's length, the episodes left to begin
+    blocks, done = [], 0
+    while walker[0] >= 0 or walker[2] > 0:
+        record = np.empty((3, BLOCK_STEPS), np.int32)
+        work = 30 * (min(episodes * max_steps, BLOCK_STEPS) if episodes else steps)
+        taken = _walk.sized(work)(world, choose, max_steps, walker, noise.take(3 * BLOCK_STEPS), record)
+        blocks.append(record[:, :taken])
+        done += taken
+        report_progress(f"simulated {done:,} steps")
+        if episodes is None and done >= steps:
+            walker[2] = 0
+        if done > limits.SIMULATED_STEPS:
+            message = (
+                f"A simulated log is limited to {limits.SIMULATED_STEPS:,} steps. Lower `episodes` or `max_steps`."
+            )
+            raise SpecError(error("too-large", message, ("algorithm", "episodes")))
+    pair, outcome, closes = np.concatenate(blocks, axis=1)
+    last = np.flatnonzero(closes)
+    return Log(
+        states=model.states,
+        actions=model.actions,
+        state=model.pair_state[pair],
+        action=model.pair_action[pair],
+        propensity=policy.probability[pair],
+        reward=world.reward[outcome],
+        first_step=np.append(0, last + 1),
+        last_state=model.successor[outcome[last]],
+        terminal=model.terminal,
+    )
+
+
+@Kernel
+def _walk(world: World, choose: Ints, max_steps: int, walker: Ints, noise: Ints, record: Ints) -> int:
+    state, length, left, step = walker[0], walker[1], walker[2], 0
+    while 3 * step < len(noise) and (state >= 0 or left > 0):
+        if state < 0:
+            state, length, left = sample_start(world, noise[3 * step]), 0, left - 1
+        first = int(world.first_pair[state])
+        pair = draw(choose, first, int(world.first_pair[state + 1]) - first, noise[3 * step + 1])
+        outcome = sample_outcome(world, pair, noise[3 * step + 2])
+        state, length = world.successor[outcome], length + 1
+        if world.stops[state] or length == max_steps:
+            state = -1
+        record[0, step], record[1, step], record[2, step] = pair, outcome, int(state < 0)
+        step += 1
+    walker[0], walker[1], walker[2] = state, length, left
+    return step

@@ -1,0 +1,1 @@
+"""One module for each way to show or save what a run found."""

@@ -1,0 +1,46 @@
+"""What `diff` prints."""
+
+from spec_rl.diagnostics import listing, plural
+from spec_rl.output.text.layout import aligned, paragraphs
+from spec_rl.output.wording import Table, earnings, figure, figures, value_word
+from spec_rl.run.diff import Difference
+
+ROWS = 20
+
+
+def render(difference: Difference) -> str:
+    old, new, changes, moved = difference.old, difference.new, difference.changes, difference.moved
+    heading = [f"{old.spec} -> {new.spec}"]
+    heading += [
+        f"States {verb}: {listing(names)}."
+        for verb, names in (("added", difference.added), ("removed", difference.removed))
+        if names
+    ]
+    decisions, values = ["No decision changed."] * (new.choice is not None), ["No value moved."]
+    if changes:
+        table = Table(list(zip(("state", "old", "new"), zip(*changes[:ROWS]))))
+        decisions = [f"{plural(len(changes), 'decision')} changed:", *aligned(table), *_more(len(changes))]
+    if moved:
+        states, before, after = zip(*moved[:ROWS])
+        columns = [
+            ("old", figures(before)),
+            ("new", figures(after)),
+            ("change", figures(b - a for a, b in zip(before, after))),
+        ]
+        table = Table([("state", states), *columns], ("old", "new", "change"))
+        values = [f"{plural(len(moved), 'value')} moved:", *aligned(table), *_more(len(moved))]
+    if new.gain is None:
+        closing = [f"Start {value_word(new)}: {figure(old.start_value)} -> {figure(new.start_value)}."]
+    else:
+        closing = [f"Gain: {figure(old.gain)} -> {figure(new.gain)}."]
+    if difference.kept:
+        closing.append(f"In the new problem the old policy {earnings(difference.kept, new)}.")
+    if difference.filled_in:
+        closing.append(
+            f"It is given the new best action in the {plural(difference.filled_in, 'state')} where it has none."
+        )
+    return paragraphs(heading, decisions, values, closing)
+
+
+def _more(count: int) -> list[str]:
+    return [f"... and {count - ROWS:,} more, which --format json lists."] * (count > ROWS)

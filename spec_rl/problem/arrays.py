@@ -1,0 +1,133 @@
+"""Array types, and arithmetic on runs of rows that offsets mark."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+Floats: TypeAlias = Array
+Ints: TypeAlias = Array
+Flags: TypeAlias = Array
+
+EPSILON = float(np.finfo(np.float64).eps)
+
+
+def freeze(owner: object, **dtypes: type) -> None:
+    """Make a frozen dataclass's arrays read-only, contiguous and of the given types, copying only when needed."""
+    for field, dtype in dtypes.items():
+        if (array := getattr(owner, field)) is not None:
+            view: Array = np.ascontiguousarray(array, dtype).view()
+            view.flags.writeable = False
+            object.__setattr__(owner, field, view)
+
+
+def offsets(lengths: Ints) -> Ints:
+    """Where each run starts, and where the last one ends."""
+    first = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=first[1:])
+    return first
+
+
+def spread(values: Array, first: Ints) -> Array:
+    """Each run's value, once for each of its rows."""
+    return np.repeat(values, np.diff(first))
+
+
+def owners(first: Ints) -> Ints:
+    """The run that each row belongs to."""
+    return spread(np.arange(len(first) - 1, dtype=np.int32), first)
+
+
+def rows_of(first: Ints, runs: Ints) -> tuple[Ints, Ints]:
+    """The rows of the given runs, one run after another, and their new offsets."""
+    begin = first[runs]
+    lengths = first[runs + 1] - begin
+    gathered = offsets(lengths)
+    return np.repeat(begin - gathered[:-1], lengths) + np.arange(gathered[-1]), gathered
+
+
+def per_run(operation: np.ufunc, values: Array, first: Ints, empty: float = 0) -> Array:
+    """Reduce each run with `np.add`, `np.maximum` or the like."""
+    filled = first[1:] > first[:-1]
+    if filled.all():
+        return operation.reduceat(values, first[:-1])
+    reduced = np.full(len(filled), empty, values.dtype)
+    reduced[filled] = operation.reduceat(values, first[:-1][filled])
+    return reduced
+
+
+def first_flagged(flags: Flags, first: Ints) -> Ints:
+    """Each run's first flagged row, or -1."""
+    rows = np.flatnonzero(flags)
+    found: Ints = np.append(rows, len(flags))[np.searchsorted(rows, first[:-1])]
+    return np.where(found < first[1:], found, -1)
+
+
+def batches(first: Ints, rows: int) -> Iterator[tuple[int, int]]:
+    """Ranges of whole runs with about `rows` rows each, to keep temporary arrays small."""
+    low, runs = 0, len(first) - 1
+    while low < runs:
+        target = first.dtype.type(min(int(first[low]) + rows, int(first[-1])))
+        high = max(int(np.searchsorted(first, target, "right")) - 1, low + 1)
+        yield low, high
+        low = high
+
+
+def distinct(keys: Ints, size: int) -> tuple[Ints, Ints]:
+    """The keys in use, which lie in `range(size)`, in order; and each row's position among them."""
+    if size > 8 * len(keys) + 1024:
+        order = sort_order(keys)
+        ordered, position = keys[order], np.empty(len(keys), np.int32)
+        new = np.diff(ordered, prepend=-1) != 0
+        position[order] = np.cumsum(new, dtype=np.int32) - 1
+        return ordered[new], position
+    used = np.zeros(size, bool)
+    used[keys] = True
+    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[keys]
+
+
+def sort_order(keys: Ints) -> Ints:
+    """A stable argsort of keys from 0 up. Where the row number fits beside the key, a plain sort is far quicker."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    packed: Ints = np.left_shift(keys, bits, dtype=np.int64)
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
+
+
+def group_rows(*columns: tuple[Ints, int]) -> tuple[Ints, Ints]:
+    """Group rows that agree on every `(codes, size)` column: each row's group, and a row of each group.
+
+    Groups are numbered in the order of their codes.
+    """
+    key, size = columns[0]
+    for codes, count in columns[1:]:
+        if size * count >= 2**62:
+            used, key = distinct(key, size)
+            size = len(used)
+        key, size = key * np.int64(count) + codes, size * count
+    used, group = distinct(key, size)
+    example = np.empty(len(used), np.int64)
+    example[group] = np.arange(len(group))
+    return group, example
+
+
+def total(values: Floats, groups: Ints, count: int) -> Floats:
+    """The sum of each group's values."""
+    return np.bincount(groups, values, count).astype(np.float64, copy=False)
+
+
+def ratio(numerator: Array, denominator: Array, otherwise: float = np.nan) -> Floats:
+    """Divide, with `otherwise` where there is nothing to divide by."""
+    quotient = np.full(np.broadcast(numerator, denominator).shape, otherwise)
+    np.divide(numerator, denominator, out=quotient, where=denominator != 0)
+    return quotient
+
+
+def magnitude(values: Floats) -> float:
+    """The size of the largest known value."""
+    return float(max(np.fmax.reduce(values, None, initial=0.0), -np.fmin.reduce(values, None, initial=0.0)))

@@ -1,0 +1,147 @@
+"""A known Markov decision process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from spec_rl.problem.arrays import EPSILON, Flags, Floats, Ints, freeze, offsets, owners, per_run, rows_of
+from spec_rl.problem.names import Names
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Choices:
+    """The available (state, action) pairs, sorted by state. Q-values and policies have one entry for each pair."""
+
+    states: Names
+    actions: Names
+    first_pair: Ints
+    """State `s` owns the pairs `first_pair[s]:first_pair[s + 1]`."""
+    pair_action: Ints
+
+    def __post_init__(self) -> None:
+        freeze(self, first_pair=np.int32, pair_action=np.int32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Rebuilding drops the cached arrays, and freezes the others again.
+        return _rebuild, (type(self), {name: getattr(self, name) for name in self.__dataclass_fields__})
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self.states):,} states, {len(self.pair_action):,} pairs)"
+
+    @cached_property
+    def pair_state(self) -> Ints:
+        return owners(self.first_pair)
+
+    @property
+    def has_choices(self) -> bool:
+        return bool((np.diff(self.first_pair) > 1).any())
+
+    def pairs_of(self, state: int) -> range:
+        return range(self.first_pair[state], self.first_pair[state + 1])
+
+    def action_of(self, pair: int) -> str:
+        return self.actions[self.pair_action[pair]]
+
+    def find_pairs(self, state: Ints, action: Ints) -> Ints:
+        """The pair of each (state, action), or -1."""
+        keys = self.pair_state * np.int64(len(self.actions)) + self.pair_action
+        order = np.append(np.argsort(keys, kind="stable"), -1)
+        wanted = state * np.int64(len(self.actions)) + action
+        found = order[np.searchsorted(keys[order[:-1]], wanted)]
+        return np.where((np.append(keys, -1)[found] == wanted) & (state >= 0) & (action >= 0), found, -1)
+
+
+def _rebuild(kind: type[Choices], fields: dict[str, Any]) -> Choices:
+    return kind(**fields)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Model(Choices):
+    """Each pair's expected reward and outcomes. A state with no pairs is terminal."""
+
+    reward: Floats
+    first_outcome: Ints
+    """Pair `p` owns the outcomes `first_outcome[p]:first_outcome[p + 1]`."""
+    successor: Ints
+    probability: Floats
+    start: Floats
+    """The probability of starting in each state."""
+    goals: Flags
+    """Where a simulated episode stops, although the state keeps its edges and its value."""
+    outcome_reward: Floats | None = None
+    """What a simulation pays for each outcome, where that is not the pair's expected reward."""
+    final_value: Floats | None = None
+    """What each state is worth when a horizon runs out."""
+    drawing: tuple[str, ...] | None = None
+    """The rows of a grid's map."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        freeze(self, reward=float, first_outcome=np.int32, successor=np.int32, probability=float)
+        freeze(self, start=float, goals=bool, outcome_reward=float, final_value=float)
+
+    @classmethod
+    def from_pairs(
+        cls,
+        pair_state: Any,
+        pair_action: Any,
+        transitions: Any,
+        reward: Any,
+        *,
+        terminal: Sequence[int] | Ints = (),
+        start: int | Sequence[float] | Floats | None = None,
+    ) -> "Model":
+        """Build from one row for each pair; `transitions` is a sparse or dense matrix of pairs by states.
+
+        `start` is a state, or a probability for each. The arrays are shared where possible, so do not change them.
+        """
+        from spec_rl.problem.pairs import checked_fields
+
+        return cls(**checked_fields(pair_state, pair_action, transitions, reward, terminal, start))
+
+    @property
+    def terminal(self) -> Flags:
+        ends: Flags = self.first_pair[1:] == self.first_pair[:-1]
+        return ends
+
+    @property
+    def is_deterministic(self) -> bool:
+        return len(self.successor) == len(self.reward)
+
+    def select(self, keep: Flags) -> Self:
+        """The model with only some pairs. A state that keeps none becomes terminal."""
+        pairs = np.flatnonzero(keep)
+        rows, first_outcome = rows_of(self.first_outcome, pairs)
+        return replace(
+            self,
+            first_pair=offsets(keep)[self.first_pair],
+            pair_action=self.pair_action[pairs],
+            reward=self.reward[pairs],
+            first_outcome=first_outcome,
+            successor=self.successor[rows],
+            probability=self.probability[rows],
+            outcome_reward=None if self.outcome_reward is None else self.outcome_reward[rows],
+        )
+
+    def with_reward(self, reward: Floats) -> Self:
+        return replace(self, reward=reward, outcome_reward=None)
+
+    def negated(self) -> Self:
+        fields = {name: getattr(self, name) for name in ("reward", "outcome_reward", "final_value")}
+        return replace(self, **{name: -array for name, array in fields.items() if array is not None})
+
+
+def expected(weight: Floats, reward: Floats, first: Ints) -> Floats:
+    """Each run's mean reward. A fair bet is exactly 0, since at discount 1 a rounding error would gain for ever."""
+    terms = weight * reward
+    mean = per_run(np.add, terms, first)
+    mean[np.abs(mean) <= 4 * EPSILON * per_run(np.add, np.abs(terms, out=terms), first)] = 0
+    return mean
+
+
+def evenly(flags: Flags) -> Floats:
+    """An equal probability for each flagged state."""
+    return flags / max(int(np.count_nonzero(flags)), 1)

@@ -1,0 +1,104 @@
+"""Names of states and actions."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import overload
+
+import numpy as np
+
+from spec_rl.problem.arrays import Array, Flags, Ints
+
+INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
+"""A name that is an integer as Python would write it: `7` is one, and `007` is not."""
+
+
+class Names(Sequence[str]):
+    """Text for each index, built only when it is read: a million states need no million strings to be solved.
+
+    Names come from labels (text or integers), or from one column for each variable, as in `a=1,b=2`.
+    """
+
+    def __init__(self, labels: Iterable[str] | Array | Mapping[str, Array]) -> None:
+        self.variables: Mapping[str, Array] = labels if isinstance(labels, Mapping) else {}
+        if isinstance(labels, Mapping):
+            labels = next(iter(labels.values()))
+        self.labels: Array = labels if isinstance(labels, np.ndarray) else np.array(list(labels), object)
+
+    @classmethod
+    def numbered(cls, count: int) -> "Names":
+        return cls(np.arange(count))
+
+    @classmethod
+    def unique(cls, mentions: Iterable[str]) -> "Names":
+        """As they first appear."""
+        return cls(list(dict.fromkeys(mentions)))
+
+    @classmethod
+    def in_order(cls, mentions: Iterable[str]) -> "Names":
+        """By number where all are integers, else as they first appear."""
+        names = list(dict.fromkeys(mentions))
+        return cls(sorted(names, key=int) if all(re.fullmatch(INTEGER, name) for name in names) else names)
+
+    def take(self, indices: Ints | Flags | slice) -> "Names":
+        columns = {variable: column[indices] for variable, column in self.variables.items()}
+        return Names(columns or self.labels[indices])
+
+    def same_as(self, other: "Names") -> bool:
+        mine, theirs = ([names.labels, *names.variables.values()] for names in (self, other))
+        return list(self.variables) == list(other.variables) and all(map(np.array_equal, mine, theirs))
+
+    def find(self, name: str) -> int | None:
+        return self._positions.get(name)
+
+    def find_all(self, names: Iterable[str]) -> Ints:
+        """The index of each name, or -1."""
+        names = list(names)
+        if self.labels.dtype.kind == "i" and not self.variables and len(self) > 100 * len(names):
+            numbers = [int(name) for name in names if re.fullmatch(INTEGER, name)]
+            positions = {str(self.labels[index]): index for index in np.flatnonzero(np.isin(self.labels, numbers))}
+        else:
+            positions = self._positions if names else {}
+        return np.array([positions.get(name, -1) for name in names], np.int32)
+
+    @cached_property
+    def text(self) -> list[str]:
+        if not self.variables:
+            return list(map(str, self.labels.tolist()))
+        parts = [[f"{name}={label(value)}" for value in column.tolist()] for name, column in self.variables.items()]
+        return list(map(",".join, zip(*parts)))
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.text)}
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Names": ...
+    def __getitem__(self, index: int | slice) -> "str | Names":
+        if isinstance(index, slice):
+            return self.take(index)
+        return self.text[index] if "text" in vars(self) else self.take(np.array([index])).text[0]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._positions
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.text)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"Names({self[:10].text}{'...' if len(self) > 10 else ''})"
+
+
+def label(value: object) -> str:
+    """A variable's value as it stands in a name: 3, not 3.0."""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def sole_action() -> Names:
+    """The action of a state that has nothing to decide."""
+    return Names(["chance"])

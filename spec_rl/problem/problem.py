@@ -1,0 +1,112 @@
+"""A source, and the question that is asked of it."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from numbers import Integral, Real
+from typing import Any, Literal
+
+import numpy as np
+
+from spec_rl import limits
+from spec_rl.diagnostics import Diagnostic, SpecError, error
+from spec_rl.problem.arrays import Floats, Ints, freeze, spread
+from spec_rl.problem.log import Log
+from spec_rl.problem.model import Choices, Model
+
+
+@dataclass(frozen=True, eq=False)
+class Policy:
+    """The probability of each pair. On a log, a state's sum falls short by the share that was never tried."""
+
+    probability: Floats
+    stages: Ints | None = None
+    """Under a horizon, the pair that each state takes at each decision, where that changes over time."""
+
+    def __post_init__(self) -> None:
+        freeze(self, probability=float, stages=np.int32)
+
+    @classmethod
+    def uniform(cls, choices: Choices) -> "Policy":
+        return cls(1 / spread(np.diff(choices.first_pair), choices.first_pair))
+
+    @classmethod
+    def choosing(cls, choices: Choices, choice: Ints, stages: Ints | None = None) -> "Policy":
+        """Always take `choice[state]`, a pair; -1 takes none."""
+        probability = np.zeros(len(choices.pair_action))
+        probability[choice[choice >= 0]] = 1
+        return cls(probability, stages)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What an algorithm solves."""
+
+    source: Model | Log
+    discount: float = np.nan
+    """Required, except under the average criterion."""
+    _: KW_ONLY
+    objective: Literal["maximize", "minimize"] = "maximize"
+    horizon: int | None = None
+    criterion: Literal["total", "average"] = "total"
+    policy: Policy | None = None
+    trace: bool = False
+    """Whether the algorithm should record its arithmetic."""
+    file: str | None = None
+    algorithms: tuple[Mapping[str, Any], ...] = ()
+    """The spec's algorithms: each a `name` and its options."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """The spec's warnings."""
+
+    def __post_init__(self) -> None:
+        if self.criterion == "average" and self.discount != self.discount:
+            object.__setattr__(self, "discount", 1.0)
+        if fault := self._fault():
+            raise SpecError(fault)
+        object.__setattr__(self, "discount", float(self.discount))
+
+    def _fault(self) -> Diagnostic | None:
+        if not isinstance(self.source, Model | Log):
+            return error("invalid-value", "A problem's source is a `Model` or a `Log`.")
+        if self.objective not in ("maximize", "minimize") or self.criterion not in ("total", "average"):
+            return error("invalid-value", '`objective` is "maximize" or "minimize"; `criterion`, "total" or "average".')
+        if not (isinstance(self.discount, Real) and 0 <= self.discount <= 1):
+            return error("invalid-value", "A problem needs a `discount` from 0 to 1.", ("discount",))
+        if (
+            self.policy is not None
+            and np.shape(getattr(self.policy, "probability", 0)) != self.choices.pair_action.shape
+        ):
+            return error("invalid-value", "`policy` must be a `Policy` with one probability for each pair.")
+        if self.criterion == "average" and (self.discount != 1 or self.horizon is not None):
+            key = "discount" if self.horizon is None else "horizon"
+            return error("conflicting-keys", f'`criterion = "average"` has no `{key}`. Remove one of the two.', (key,))
+        if self.horizon is None:
+            return None
+        if not (isinstance(self.horizon, Integral) and self.horizon >= 1):
+            return error("invalid-value", "`horizon` is a whole number of decisions, at least 1.", ("horizon",))
+        most = min(limits.HORIZON, limits.STAGE_VALUES // len(self.source.states))
+        if self.horizon > most:
+            message = f"Every stage is kept, so this problem's `horizon` is limited to {most:,}. Use a discount."
+            return error("too-large", message, ("horizon",))
+        return None
+
+    def maximizing(self) -> "Problem":
+        """A problem of costs as one of rewards."""
+        return replace(self, source=self.source.negated(), objective="maximize")
+
+    @property
+    def model(self) -> Model:
+        """The source, for an algorithm that reads models."""
+        if not isinstance(self.source, Model):
+            raise TypeError('this problem is a log; an algorithm gets a model by declaring `reads="model"`')
+        return self.source
+
+    @property
+    def log(self) -> Log:
+        """The source, for an algorithm that reads logs."""
+        if not isinstance(self.source, Log):
+            raise TypeError('this problem is a model; an algorithm gets a log by declaring `reads="log"`')
+        return self.source
+
+    @property
+    def choices(self) -> Choices:
+        return self.source if isinstance(self.source, Model) else self.source.choices

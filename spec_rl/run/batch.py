@@ -1,0 +1,145 @@
+"""Many specs, and every point of their sweeps."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal
+
+from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, has_errors
+from spec_rl.extension.registry import installed
+from spec_rl.numerics import report_progress
+from spec_rl.problem import Result
+from spec_rl.run.configuring import options_of
+from spec_rl.run.expectations import check_results
+from spec_rl.run.tasks import Outcome, Task
+from spec_rl.run.workers import run_tasks
+from spec_rl.spec.discovery import Found
+from spec_rl.spec.document import Document, require_shallow
+from spec_rl.spec.overrides import with_algorithms, with_value
+from spec_rl.spec.sweeps import sweep_points
+
+TOOL_FAULTS = {"plugin-fault", "worker-fault", "missing-extra", "cannot-write", "internal-fault"}
+
+
+@dataclass(frozen=True)
+class Request:
+    mode: Literal["solve", "validate", "check"]
+    algorithms: Sequence[str] = ()
+    assignments: Sequence[tuple[str, Any]] = ()
+    trace: bool = False
+    jobs: int = 1
+    cluster: str | None = None
+
+
+@dataclass
+class SpecReport:
+    file: str
+    title: str | None = None
+    description: str | None = None
+    results: list[Result] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    size: str | None = None
+    tested: int = 0
+    """How many expected figures were compared."""
+
+
+@dataclass
+class Report:
+    specs: list[SpecReport] = field(default_factory=list)
+    general: list[Diagnostic] = field(default_factory=list)
+    """Findings that belong to no spec."""
+    skipped: int = 0
+
+    @property
+    def results(self) -> list[Result]:
+        return [result for spec in self.specs for result in spec.results]
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [*(diagnostic for spec in self.specs for diagnostic in spec.diagnostics), *self.general]
+
+    def status(self, strict: bool = False) -> int:
+        """0 if all is well, 1 for a finding, and 2 for a fault of the tool or a plugin."""
+        found = self.diagnostics
+        if any(diagnostic.severity == "error" and diagnostic.code in TOOL_FAULTS for diagnostic in found):
+            return 2
+        return int(has_errors(found) or (strict and bool(found)))
+
+
+def run_specs(found: Found, request: Request) -> Report:
+    report = Report(general=list(installed().faults), skipped=found.skipped)
+    for fault in found.faults:
+        if fault.file is None:
+            report.general.append(fault)
+        else:
+            report.specs.append(SpecReport(fault.file, diagnostics=[fault]))
+    planned = [_plan(document, request) for document in found.documents]
+    tasks = [task for _, its_tasks in planned for task in its_tasks]
+    outcomes: list[Outcome] = []
+    try:
+        for outcome in run_tasks(tasks, min(request.jobs, len(tasks)), request.cluster):
+            outcomes.append(outcome)
+            report_progress(f"{len(outcomes):,} of {len(tasks):,} runs")
+    except SpecError as failure:
+        report.general += failure.diagnostics
+        return report
+    done = iter(outcomes)
+    for spec, its_tasks in planned:
+        _gather(spec, its_tasks, [next(done) for _ in its_tasks], request)
+        report.specs.append(spec)
+    if request.mode == "check" and not any(spec.tested for spec in report.specs) and not has_errors(report.diagnostics):
+        message = "No spec has an [expect], so nothing was tested. Add one, or use `spec-rl validate`."
+        report.general.append(error("no-expectations", message, Place(None)))
+    return report
+
+
+def planned_documents(found: Found, request: Request) -> list[Document]:
+    """The specs as they were found, and as `--set` and their sweeps change them."""
+    return [*found.documents, *(task.document for document in found.documents for task in _plan(document, request)[1])]
+
+
+def _plan(document: Document, request: Request) -> tuple[SpecReport, list[Task]]:
+    title, description = (
+        text if isinstance(text := document.data.get(key), str) else None for key in ("name", "description")
+    )
+    spec, offered = SpecReport(document.file or "", title, description), partial(options_of, installed())
+    try:
+        document = with_algorithms(document, request.algorithms)
+        for key, value in request.assignments:
+            document = with_value(document, key, value, offered, Place(document.file))
+        sweep, points = document.data.get("sweep"), [{}]
+        if isinstance(sweep, dict) and sweep:
+            require_shallow(sweep)
+            # A key that is set from outside is no longer swept.
+            points = sweep_points(sweep, fixed=dict(request.assignments))
+        batch, tasks = os.urandom(8).hex(), []
+        for point in points:
+            varied = document
+            for key, value in point.items():
+                varied = with_value(varied, key, value, offered, ("sweep", key))
+            tasks.append(Task(varied, point or None, request.mode != "validate", request.trace, batch))
+    except SpecError as failure:
+        spec.diagnostics = document.located(failure.diagnostics)
+        return spec, []
+    return spec, tasks
+
+
+def _gather(spec: SpecReport, tasks: list[Task], outcomes: list[Outcome], request: Request) -> None:
+    """A finding that only some points of a sweep have says which."""
+    points: dict[Diagnostic, list[Any]] = {}
+    for task, outcome in zip(tasks, outcomes):
+        spec.results += outcome.results
+        spec.size = spec.size or outcome.size
+        for diagnostic in dict.fromkeys(outcome.diagnostics):
+            points.setdefault(diagnostic, []).append(task.sweep)
+    for diagnostic, where in points.items():
+        if len(where) < len(tasks):
+            point = ", ".join(f"{key} = {value}" for key, value in where[0].items())
+            more = f" and {len(where) - 1:,} more" * (len(where) > 1)
+            diagnostic = replace(diagnostic, message=f"{diagnostic.message} (in the run with {point}{more})")
+        spec.diagnostics.append(diagnostic)
+    if request.mode == "check" and tasks:
+        expectations = next((outcome.expectations for outcome in outcomes if outcome.expectations), [])
+        spec.tested, misses = check_results(expectations, spec.results, not has_errors(spec.diagnostics))
+        spec.diagnostics += tasks[0].document.located(misses)

@@ -1,0 +1,45 @@
+"""What differs between two results whose states and actions are matched by name."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spec_rl.problem import Choices, Result
+from spec_rl.problem.arrays import Ints
+
+
+class Change(NamedTuple):
+    state: str
+    old: str
+    new: str
+
+
+class Match:
+    """Where the old result's states and pairs are in the new one, or -1."""
+
+    def __init__(self, old: Choices, new: Choices) -> None:
+        self.states = np.arange(len(old.states)) if old.states.same_as(new.states) else new.states.find_all(old.states)
+        actions = new.actions.find_all(old.actions)
+        self._old, self._new, self._actions = old, new, actions
+
+    def pairs(self, choice: Ints) -> Ints:
+        """For a pair of each old state, the same in the new choices."""
+        return self._new.find_pairs(self.states, np.append(self._actions[self._old.pair_action], -1)[choice])
+
+
+def changed_decisions(old: Result, new: Result) -> tuple[Ints, Ints]:
+    """The old and new indices of the states whose old action is no longer among the best. A tie is not a change."""
+    if old.choice is None or new.choice is None:
+        return np.zeros(0, int), np.zeros(0, int)
+    match = Match(old.choices, new.choices)
+    pairs, there = match.pairs(old.choice), np.append(new.choice, -1)[match.states]
+    still_best = pairs == there if new.best is None else np.append(new.best, False)[pairs]
+    changed = np.flatnonzero((old.choice >= 0) & (there >= 0) & ~still_best)
+    return changed, match.states[changed]
+
+
+def describe(old: Result, new: Result, before: Ints, after: Ints) -> list[Change]:
+    if old.choice is None or new.choice is None:
+        return []
+    actions = zip(map(old.choices.action_of, old.choice[before]), map(new.choices.action_of, new.choice[after]))
+    return [Change(state, *pair) for state, pair in zip(new.states.take(after), actions)]

@@ -1,0 +1,105 @@
+"""An algorithm from its name and options, and whether it can take a problem."""
+
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted
+from spec_rl.extension.algorithm import Algorithm, Supports
+from spec_rl.extension.registry import Registry, blamed_on, require_diagnostics
+from spec_rl.numerics import count, magnitude
+from spec_rl.problem import Log, Model, Problem
+from spec_rl.spec.validation import explain
+
+LARGEST_REWARD = 1e100
+
+
+def configure(entry: Any, key: Key, registry: Registry) -> Algorithm:
+    if not isinstance(entry, dict) or not isinstance(entry["name"], str):
+        raise SpecError(error("invalid-value", "An algorithm is a name, or a table with a `name` and options.", key))
+    kind = registry.find(entry["name"], (*key, "name"))
+    options = {option: value for option, value in entry.items() if option != "name"}
+    with blamed_on(registry.describe(kind)):
+        try:
+            # As JSON, a list may fill a tuple and text an enum, while a quoted number is still refused.
+            return kind.model_validate_json(json.dumps(options, default=_plain))
+        except ValidationError as failure:
+            raise SpecError(*explain(failure, kind, key)) from None
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def options_of(registry: Registry, name: str) -> Collection[str] | None:
+    """An algorithm's options as a spec writes them, or `None` if it is not installed."""
+    kind = registry.algorithms.get(name)
+    return kind and [field.alias or option for option, field in kind.model_fields.items()]
+
+
+def objections(problem: Problem, algorithm: Algorithm, index: int, registry: Registry) -> list[Diagnostic]:
+    """What the algorithm cannot honour, with the names of those that can; or else its own findings."""
+    if refusal := next(_refusals(problem, algorithm.supports), None):
+        able = [name for name, kind in registry.algorithms.items() if not any(_refusals(problem, kind.supports))]
+        advice = f" These can take this spec: {listing(able, 20)}." if able else ""
+        return [replace(refusal, message=f"{quoted(algorithm.name)} {refusal.message}{advice}")]
+    if magnitude(problem.source.reward) > LARGEST_REWARD:
+        return [
+            error("too-large", f"A reward is larger than {LARGEST_REWARD:g}, so sums could overflow. Scale it down.")
+        ]
+    try:
+        with blamed_on(registry.describe(type(algorithm))):
+            found = require_diagnostics(list(algorithm.check(problem)))
+    except SpecError as failure:
+        found = failure.diagnostics
+    return of_algorithm(index, found)
+
+
+def of_algorithm(index: int, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
+    """Point an algorithm's findings at its own entry in the spec's list."""
+    return [
+        replace(one, at=("algorithm", index, *one.at[1:]))
+        if type(one.at) is tuple and one.at[:1] == ("algorithm",)
+        else one
+        for one in diagnostics
+    ]
+
+
+def _refusals(problem: Problem, supports: Supports) -> Iterator[Diagnostic]:
+    def refuse(complaint: str, key: str) -> Diagnostic:
+        return error("unsupported", complaint, (key,))
+
+    source, endless = problem.source, problem.horizon is None and problem.criterion == "total"
+    if problem.horizon is not None and not supports.horizon:
+        yield refuse("cannot honour a `horizon`.", "horizon")
+    if problem.criterion == "average" and not supports.average:
+        yield refuse("cannot honour the average criterion.", "criterion")
+    if endless and problem.discount == 1 and not supports.undiscounted:
+        yield refuse("needs a discount below 1.", "discount")
+    if problem.policy is None and supports.task == "off-policy":
+        yield refuse("needs a `policy` to evaluate. Add one.", "algorithm")
+    if isinstance(source, Model):
+        if problem.policy is None and supports.task == "evaluate" and source.has_choices:
+            yield refuse(
+                'evaluates a policy, and this model has choices. Add a `policy`, such as "uniform".', "algorithm"
+            )
+    else:
+        yield from (refuse(*reason) for reason in _refusals_of_log(problem, source, supports, endless))
+
+
+def _refusals_of_log(problem: Problem, log: Log, supports: Supports, endless: bool) -> Iterator[tuple[str, str]]:
+    if supports.reads != "model":
+        if problem.policy is not None and supports.task == "evaluate":
+            yield "evaluates the policy that made the log, so it cannot honour `policy`.", "policy"
+        if log.action is None and supports.task == "optimize":
+            yield "needs the log's actions. Name their column in `columns`.", "log"
+        if not supports.cut_episodes and log.cut.any():
+            yield "needs whole episodes, and this log has cut ones.", "log"
+    if not endless:
+        counted = count(log)
+        if (unknown := counted.unknown if problem.policy is None else counted.tried(problem.policy)[1] > 0).any():
+            missing = listing(counted.model.states.take(unknown))
+            yield f"needs every state's moves for a horizon or an average, and the log lacks them for {missing}.", "log"

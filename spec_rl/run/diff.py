@@ -1,0 +1,123 @@
+"""Reviewing a change to a spec."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from spec_rl.diagnostics import Diagnostic, SpecError
+from spec_rl.extension.registry import installed
+from spec_rl.problem import Baseline, Model, Policy, Problem, Result
+from spec_rl.problem.arrays import Ints
+from spec_rl.problem.naming import number
+from spec_rl.run import api
+from spec_rl.run.changes import Change, Match, changed_decisions, describe
+from spec_rl.run.grading import compare
+from spec_rl.run.loading import located
+from spec_rl.spec.document import Document
+
+
+@dataclass(frozen=True)
+class Difference:
+    old: Result
+    new: Result
+    changes: list[Change]
+    moved: list[tuple[str, float, float]]
+    """The states whose value moved, the most first."""
+    added: list[str]
+    removed: list[str]
+    kept: Baseline | None
+    """The old policy in the new problem."""
+    filled_in: int
+    """The new problem's states in which the old policy has no action, and takes the new best one."""
+    diagnostics: list[Diagnostic]
+
+    def to_dict(self) -> dict[str, Any]:
+        sides = {
+            side: {
+                "spec": one.spec,
+                "algorithm": one.algorithm,
+                "start_value": number(one.start_value),
+                "gain": number(one.gain),
+            }
+            for side, one in (("old", self.old), ("new", self.new))
+        }
+        kept = self.kept and {
+            "start_value": number(self.kept.start_value),
+            "gain": number(self.kept.gain),
+            "loss": number(self.kept.loss),
+        }
+        return {
+            **sides,
+            "decisions": {state: {"old": old, "new": new} for state, old, new in self.changes},
+            "values": {state: {"old": number(old), "new": number(new)} for state, old, new in self.moved},
+            "added_states": self.added,
+            "removed_states": self.removed,
+            "old_policy": kept and {**kept, "filled_in": self.filled_in},
+        }
+
+
+def diff(old_path: str, new_path: str) -> Difference:
+    solved, faults = [], []
+    for path in (old_path, new_path):
+        try:
+            solved.append(_solve(path))
+        except SpecError as failure:
+            faults += failure.diagnostics
+    if faults:
+        raise SpecError(*faults)
+    (_, old), (problem, new) = solved
+    match = Match(old.choices, new.choices)
+    shared = np.flatnonzero(match.states >= 0)
+    before, after = old.values[shared], new.values[match.states[shared]]
+    distance = np.where(np.isnan(before) != np.isnan(after), np.inf, np.abs(after - before))
+    noise = (old.error_bound or 0) + (new.error_bound or 0) + 1e-12 * np.nan_to_num(np.abs(before))
+    moved = np.flatnonzero(distance > noise)
+    moved = moved[np.argsort(-distance[moved], kind="stable")]
+    kept, filled_in = _old_policy(problem, old, new, match) if old.choice is not None and new.optimized else (None, 0)
+    return Difference(
+        old,
+        new,
+        describe(old, new, *changed_decisions(old, new)),
+        list(zip(old.states.take(shared[moved]), before[moved].tolist(), after[moved].tolist())),
+        new.states.take(~np.isin(np.arange(len(new.states)), match.states)).text,
+        old.states.take(match.states < 0).text,
+        kept,
+        filled_in,
+        list(new.diagnostics),
+    )
+
+
+def _solve(path: str) -> tuple[Problem, Result]:
+    """A model is solved exactly, so that a sampler's noise is not taken for a change."""
+    document = Document.read(path)
+    problem, name = api.load_document(document), None
+    if isinstance(problem.source, Model):
+        supports = installed().find(problem.algorithms[0]["name"]).supports
+        name = None if supports.exact else "optimal" if supports.task == "optimize" else "policy-evaluation"
+    with located(document):
+        return problem, api.solve(problem, name)
+
+
+def _old_policy(problem: Problem, old: Result, new: Result, match: Match) -> tuple[Baseline | None, int]:
+    if old.choice is None or new.choice is None:
+        return None, 0
+
+    def carried(choice: Ints, otherwise: Ints) -> Ints:
+        pairs, result = match.pairs(choice), otherwise.copy()
+        result[match.states[pairs >= 0]] = pairs[pairs >= 0]
+        return result
+
+    stages = None
+    if new.stages and old.stages and new.stages.choice is not None and old.stages.choice is not None:
+        # Stages with as many decisions left are alike.
+        rows = np.maximum(np.arange(-len(new.stages.choice), 0) + len(old.stages.choice), 0)
+        stages = np.array([carried(old.stages.choice[row], choice) for row, choice in zip(rows, new.stages.choice)])
+    policy = Policy.choosing(new.choices, carried(old.choice, new.choice), stages)
+    filled_in = int((new.choice >= 0).sum() - (match.pairs(old.choice) >= 0).sum())
+    if not new.minimized:
+        return compare(problem, policy, new, installed()), filled_in
+    best = new.negated()
+    return replace(
+        best, baseline=compare(problem.maximizing(), policy, best, installed())
+    ).negated().baseline, filled_in

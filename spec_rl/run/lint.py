@@ -1,0 +1,38 @@
+"""Warnings for models that are valid but probably not what was meant."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from spec_rl.diagnostics import Diagnostic, listing, warning
+from spec_rl.numerics.graph import Graph, endings
+from spec_rl.problem import Model, Problem
+
+
+def lint(problem: Problem, section: str) -> Iterator[Diagnostic]:
+    source = problem.source
+    others = (source.outcome_reward, source.final_value) if isinstance(source, Model) else ()
+    if not any(rewards is not None and rewards.any() for rewards in (source.reward, *others)):
+        yield warning("no-rewards", "Every reward is 0, so every value is too. Add the rewards.", (section,))
+    if isinstance(source, Model):
+        yield from _reachability(source, section, ends_anyway=problem.horizon is not None)
+
+
+def _reachability(model: Model, section: str, ends_anyway: bool) -> Iterator[Diagnostic]:
+    graph, ends = Graph.of(model), model.terminal | model.goals
+    reached = model.start > 0
+    if not reached.all():
+        reached = graph.distances(reached) >= 0
+    # Rules with no start cover every combination of their variables, so some endings are bound to be out of reach.
+    missed = ends & ~reached if section != "rules" or not (ends & reached).any() else np.zeros(1, bool)
+    if missed.any():
+        message = f"The ending {listing(model.states.take(missed))} cannot be reached from the start. Add a way there."
+        yield warning("unreachable-ending", message, (section,))
+    if (stranded := ~reached & ~ends).any():
+        message = (
+            f"{listing(model.states.take(stranded))} cannot be reached from the start. Add a way in, or remove them."
+        )
+        yield warning("unreachable-state", message, (section, "start"))
+    if (ends & reached).any() and not ends_anyway and (trapped := reached & ~graph.reaches(endings(model))).any():
+        message = f"No ending can be reached from {listing(model.states.take(trapped))}. Add a way out, or make them terminal."
+        yield warning("unreachable-ending", message, (section,))

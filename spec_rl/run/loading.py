@@ -1,0 +1,142 @@
+"""From a document to a problem and its algorithms, with every fault that can be found without solving."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, has_errors, listing, stop_on_errors
+from spec_rl.extension.algorithm import Algorithm
+from spec_rl.extension.registry import Registry
+from spec_rl.problem import Problem
+from spec_rl.run.configuring import configure, objections
+from spec_rl.run.lint import lint
+from spec_rl.sources.build import Built, build
+from spec_rl.spec.document import Document, require_shallow
+from spec_rl.spec.overrides import algorithm_entries
+from spec_rl.spec.sections import SECTIONS, Source
+from spec_rl.spec.settings import FORMAT, Settings
+from spec_rl.spec.validation import validate
+
+ABOUT_NAMES = {"unknown-state", "dead-end", "terminal-has-edges"}
+
+
+class Loaded(NamedTuple):
+    problem: Problem
+    algorithms: list[Algorithm]
+    settings: Settings
+
+
+def load(document: Document, registry: Registry, built: Built | None = None, with_algorithms: bool = True) -> Loaded:
+    """`built` is the document's source, if that is at hand already."""
+    faults: list[Diagnostic] = []
+    with located(document, faults):
+        settings = _settings(document.data, faults)
+        built = built or _build(document, settings, faults)
+        entries = algorithm_entries(document.data)
+        algorithms = _algorithms(entries, registry, faults) if with_algorithms else {}
+        if built is not None:
+            faults += built.warnings
+            problem = _problem(document, settings, built, faults)
+            faults += lint(problem, next(key for key in SECTIONS if key in document.data))
+            for index, algorithm in algorithms.items():
+                faults += objections(problem, algorithm, index, registry)
+        stop_on_errors(faults)
+        faults += registry.check(problem)
+        stop_on_errors(faults)
+    problem = replace(problem, algorithms=tuple(entries), diagnostics=tuple(document.located(faults)))
+    return Loaded(problem, list(algorithms.values()), settings)
+
+
+def build_source(document: Document) -> Built | None:
+    """The source alone, or `None` if anything is wrong; `load` then says what."""
+    faults: list[Diagnostic] = []
+    try:
+        built = _build(document, _settings(document.data, faults), faults)
+    except SpecError:
+        return None
+    return None if has_errors(faults) else built
+
+
+@contextmanager
+def located(document: Document, faults: list[Diagnostic] | None = None) -> Iterator[None]:
+    """Give the diagnostics of a `SpecError`, and those gathered before it, their places in the document."""
+    try:
+        yield
+    except SpecError as failure:
+        raise type(failure)(*document.located([*(faults or ()), *failure.diagnostics])) from failure.__cause__
+
+
+def _settings(data: Mapping[str, Any], faults: list[Diagnostic]) -> Settings:
+    require_shallow(data)
+    if type(version := data.get("format")) is int and version > FORMAT:
+        message = f"This spec has format {version}, and this program reads format {FORMAT}: upgrade spec-rl."
+        raise SpecError(error("newer-format", message, ("format",)))
+    settings, _ = validate(Settings, {key: value for key, value in data.items() if key not in SECTIONS}, (), faults)
+    if data.get("discount") is None and data.get("criterion", "total") == "total":
+        message = "`discount` is missing. Add a number from 0 to 1, above the first [table]."
+        faults.append(error("missing-key", message))
+    return settings or Settings()
+
+
+def _build(document: Document, settings: Settings, faults: list[Diagnostic]) -> Built | None:
+    present = [key for key in SECTIONS if key in document.data]
+    if len(present) != 1:
+        found = f"This one has {listing(present)}; keep one" if present else "Add one"
+        message = f"A spec needs exactly one of [model], [log], [grid] and [rules]. {found}."
+        faults.append(error("conflicting-keys" if present else "missing-key", message, tuple(present[-1:])))
+        return None
+    section: Source | None
+    section, removed = validate(SECTIONS[present[0]], document.data[present[0]], (present[0],), faults)
+    if section is None or any(_left_out(key, document, settings) for key in ("parameters", "horizon")):
+        return None
+    found_faults: list[Diagnostic] = []
+    try:
+        built = build(section, settings, document.folder, found_faults)
+    except SpecError as failure:
+        faults += _independent([*found_faults, *failure.diagnostics], removed)
+        return None
+    return None if removed else built
+
+
+def _left_out(key: str, document: Document, settings: Settings) -> bool:
+    """Whether validation dropped a key, or entries of it, so that what depends on it cannot be checked."""
+    given, kept = document.data.get(key), getattr(settings, key)
+    return len(given) > len(kept or ()) if isinstance(given, dict) else given is not None and not kept
+
+
+def _independent(faults: list[Diagnostic], removed: list[Key]) -> list[Diagnostic]:
+    """The faults that do not merely follow from leaving out the invalid keys."""
+    if not removed:
+        return faults
+    if not all(key[:1] == ("edges",) and len(key) == 3 for key in removed):
+        return []
+    return [fault for fault in faults if fault.code in ABOUT_NAMES or all(key[-1] == "reward" for key in removed)]
+
+
+def _algorithms(entries: list[Any], registry: Registry, faults: list[Diagnostic]) -> dict[int, Algorithm]:
+    if not entries:
+        faults.append(
+            error("invalid-value", "The list of algorithms is empty. Name one, or remove the key.", ("algorithm",))
+        )
+    algorithms = {}
+    for index, entry in enumerate(entries):
+        try:
+            algorithms[index] = configure(entry, ("algorithm", index), registry)
+        except SpecError as failure:
+            faults += failure.diagnostics
+    return algorithms
+
+
+def _problem(document: Document, settings: Settings, built: Built, faults: list[Diagnostic]) -> Problem:
+    if _left_out("policy", document, settings) or (settings.discount is None and settings.criterion == "total"):
+        stop_on_errors(faults)
+    return Problem(
+        built.source,
+        1.0 if settings.discount is None else settings.discount,
+        objective=settings.objective,
+        horizon=settings.horizon,
+        criterion=settings.criterion,
+        policy=built.policy,
+        file=document.file,
+    )

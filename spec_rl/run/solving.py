@@ -1,0 +1,65 @@
+"""One algorithm on one problem, from the sign of the rewards to the names on the result."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spec_rl.extension.algorithm import IN_REWARD_UNITS, Algorithm
+from spec_rl.extension.registry import Registry
+from spec_rl.numerics.counting import mean_value, unknown_values
+from spec_rl.problem import Log, Model, Problem, Result
+from spec_rl.run.calling import call
+from spec_rl.run.counted import on_counted_model
+from spec_rl.run.grading import compare, grade
+from spec_rl.run.simulated import on_simulated_log
+
+
+def solve(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
+    """Minimising is the sign change here: everything below only maximises."""
+    if problem.objective == "minimize":
+        result = _maximize(problem.maximizing(), _negated(algorithm), registry).negated()
+    else:
+        result = _maximize(problem, algorithm, registry)
+    options = algorithm.model_dump(mode="json", by_alias=True)
+    return replace(result, choices=problem.choices, algorithm=algorithm.name, options=options, spec=problem.file)
+
+
+def _negated(algorithm: Algorithm) -> Algorithm:
+    amounts = {
+        name: getattr(algorithm, name)
+        for name, field in type(algorithm).model_fields.items()
+        if IN_REWARD_UNITS in field.metadata
+    }
+    turned = {name: -amount for name, amount in amounts.items() if amount}
+    return algorithm.model_copy(update=turned)
+
+
+def _maximize(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
+    source, supports = problem.source, algorithm.supports
+    if isinstance(source, Log):
+        result = _describe_log(
+            source, (on_counted_model if supports.reads == "model" else call)(problem, algorithm, registry)
+        )
+    else:
+        result = (on_simulated_log if supports.reads == "log" else call)(problem, algorithm, registry)
+    if result.start_value is None:
+        result = replace(result, start_value=mean_value(source.start, result.values))
+    if result.off_policy is None and supports.task != "off-policy":
+        result = replace(result, diagnostics=[*result.diagnostics, *unknown_values(source.states, result.values)])
+
+    optimized, best = supports.task == "optimize", result
+    if isinstance(source, Model) and not supports.exact and (marks := grade(problem, result, optimized, registry)):
+        result, best = replace(result, grade=marks), replace(result, start_value=marks.exact_start_value)
+    if optimized and problem.policy is not None:
+        result = replace(result, baseline=compare(problem, problem.policy, best, registry))
+    return replace(result, optimized=optimized)
+
+
+def _describe_log(log: Log, result: Result) -> Result:
+    """Nothing counted from a log has an error bound, and without actions there is no policy to speak of."""
+    result = replace(
+        result, log=log.summary(), error_bound=None, visits=log.visits if result.visits is None else result.visits
+    )
+    if log.action is None:
+        return replace(result, q=None, choice=None, stages=result.stages and result.stages._replace(choice=None))
+    return replace(result, counts=np.bincount(log.pair))

@@ -1,0 +1,82 @@
+"""The summary of a sweep: one row for each algorithm and point, with the seeds taken together."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spec_rl.problem import Result
+from spec_rl.problem.arrays import Floats
+from spec_rl.run.changes import Change, changed_decisions, describe
+
+CHANGES_NAMED = 3
+
+
+class SweepRow(NamedTuple):
+    algorithm: str
+    point: dict[str, Any]
+    figures: Floats
+    """The start value, or the gain, for each seed."""
+    losses: Floats
+    changed: int | None
+    """The decisions that differ from the row before, if that differs in the last swept key only."""
+    changes: list[Change]
+
+
+def labels(results: Sequence[Result]) -> list[str]:
+    """Each result's algorithm, with the options that tell it from another of that name in the same run."""
+    runs: dict[str, list[Result]] = {}
+    keys = [repr((result.spec, result.sweep, result.algorithm)) for result in results]
+    for key, result in zip(keys, results):
+        runs.setdefault(key, []).append(result)
+
+    def label(key: str, result: Result) -> str:
+        differing = [
+            f"{name}={value}"
+            for name, value in result.options.items()
+            if any(o.options[name] != value for o in runs[key])
+        ]
+        return result.algorithm + (f" ({', '.join(differing)})" if differing else "")
+
+    return list(map(label, keys, results))
+
+
+def summarise(results: Sequence[Result]) -> list[SweepRow]:
+    groups: dict[str, dict[str, list[Result]]] = {}
+    for label, result in zip(labels(results), results):
+        groups.setdefault(label, {}).setdefault(repr(_point(result)), []).append(result)
+    rows = []
+    for label, points in groups.items():
+        previous: list[Result] = []
+        for seeds in points.values():
+            point, first = _point(seeds[0]), seeds[0]
+            comparable = (
+                previous
+                and first.choice is not None
+                and list(_point(previous[0]).values())[:-1] == list(point.values())[:-1]
+            )
+            changed, changes = _changes(previous, seeds) if comparable else (None, [])
+            figures = np.array([one.start_value if one.gain is None else one.gain for one in seeds], float)
+            losses = np.array(
+                [one.grade.policy_loss if one.grade else one.baseline.loss if one.baseline else np.nan for one in seeds]
+            )
+            rows.append(SweepRow(label, point, figures, losses, changed, changes))
+            previous = seeds
+    return rows
+
+
+def _point(result: Result) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in (result.sweep or {}).items()
+        if not (key.startswith("algorithm.") and key.endswith(".seed"))
+    }
+
+
+def _changes(previous: list[Result], current: list[Result]) -> tuple[int, list[Change]]:
+    """Only what changed under every seed, since the rest is noise."""
+    before, after = changed_decisions(previous[0], current[0])
+    for old, new in zip(previous[1:], current[1:]):
+        also = np.isin(after, changed_decisions(old, new)[1])
+        before, after = before[also], after[also]
+    return len(after), describe(previous[0], current[0], before[:CHANGES_NAMED], after[:CHANGES_NAMED])

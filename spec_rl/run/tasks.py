@@ -1,0 +1,104 @@
+"""One spec at one point of its sweep: the unit of work that a worker can be given."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, plural
+from spec_rl.extension.registry import Registry, installed
+from spec_rl.problem import Choices, Log, Model, Problem, Result
+from spec_rl.run.configuring import of_algorithm
+from spec_rl.run.expectations import unknown_names
+from spec_rl.run.loading import build_source, load
+from spec_rl.run.solving import solve
+from spec_rl.sources.build import INPUT_KEYS, Built
+from spec_rl.spec.document import Document
+from spec_rl.spec.settings import Expect
+
+KEPT_OUTCOMES = 200_000
+"""A result keeps a model up to this size, to draw it; a sweep could not hold many larger ones."""
+
+
+@dataclass(frozen=True)
+class Task:
+    document: Document
+    sweep: dict[str, Any] | None
+    solves: bool
+    trace: bool
+    batch: str
+    """Tasks of one batch may share a source, since its files are taken not to change meanwhile."""
+    built: Built | None = None
+    needs: frozenset[str] = frozenset()
+    """What a worker must have installed, as `Registry.offers` names it."""
+
+
+@dataclass
+class Outcome:
+    results: list[Result] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    size: str | None = None
+    expectations: list[Expect] = field(default_factory=list)
+
+
+_last_source: dict[str, Built | None] = {}
+
+
+def shared_source(task: Task) -> Built | None:
+    """Successive points of a sweep often have the same source, so the last one is kept."""
+    key = repr([task.batch, task.document.folder, *map(task.document.data.get, INPUT_KEYS)])
+    if (built := _last_source.get(key)) is None:
+        _last_source.clear()
+        built = _last_source[key] = build_source(task.document)
+    return built
+
+
+def perform(task: Task) -> Outcome:
+    """A fault of one algorithm leaves the others' results."""
+    document, registry = task.document, installed()
+    try:
+        _require_plugins(task, registry)
+        problem, algorithms, settings = load(
+            document, registry, task.built or (shared_source(task) if task.sweep else None)
+        )
+    except SpecError as failure:
+        return Outcome(diagnostics=failure.diagnostics)
+    outcome = Outcome([], list(problem.diagnostics), _size(problem), settings.expectations)
+    if not task.solves and not task.sweep:
+        outcome.diagnostics += document.located(unknown_names(settings.expectations, problem.choices))
+    for index, algorithm in enumerate(algorithms if task.solves else ()):
+        try:
+            result = solve(replace(problem, trace=task.trace), algorithm, registry)
+        except SpecError as failure:
+            found = failure.diagnostics
+        else:
+            found = list(result.diagnostics)
+            outcome.results.append(replace(result, sweep=task.sweep, choices=_light(result.choices), diagnostics=()))
+        outcome.diagnostics += document.located(of_algorithm(index, found))
+    return outcome
+
+
+def _require_plugins(task: Task, registry: Registry) -> None:
+    if task.needs and (missing := sorted(task.needs - registry.offers(registry.algorithms))):
+        message = f"A worker lacks {' and '.join(missing)}. Install the same spec-rl and plugins on every worker."
+        raise SpecError(error("worker-fault", message, Place(task.document.file)))
+
+
+def _size(problem: Problem) -> str:
+    source = problem.source
+    if isinstance(source, Log):
+        counts = {"episode": len(source.last_state), "step": len(source.state), "state": len(source.states)}
+    else:
+        counts = {"state": len(source.states), "pair": len(source.reward), "outcome": len(source.successor)}
+    return ", ".join(plural(count, noun) for noun, count in counts.items())
+
+
+def _light(choices: Choices) -> Choices:
+    if (
+        not isinstance(choices, Model)
+        or len(choices.successor) <= KEPT_OUTCOMES
+        or choices.goals.any()
+        or choices.drawing
+    ):
+        return choices
+    return Choices(
+        states=choices.states, actions=choices.actions, first_pair=choices.first_pair, pair_action=choices.pair_action
+    )

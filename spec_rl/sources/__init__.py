@@ -1,0 +1,1 @@
+"""From one section of a spec to a `Model`, a `Log` or a `Policy`."""

@@ -1,0 +1,170 @@
+"""From a formula's text to nodes. Only what is listed here is allowed, and nothing is ever run as Python."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from functools import reduce
+from typing import TYPE_CHECKING, NoReturn
+
+from spec_rl import limits
+from spec_rl.diagnostics import Diagnostic, InText, Key, SpecError, Where, error, listing, quoted, suggestion
+from spec_rl.problem.arrays import Floats
+from spec_rl.sources.formula.nodes import Kind, Node
+
+if TYPE_CHECKING:
+    from spec_rl.sources.formula.scope import Scope
+
+ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
+COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+FUNCTIONS = {
+    **dict.fromkeys(("abs", "floor", "ceil", "sqrt", "exp", "log"), (1, 1)),
+    **{"min": (2, 100), "max": (2, 100), "round": (1, 2), "clip": (3, 3)},
+}
+"""The fewest and the most arguments."""
+
+
+def too_deep(at: Where) -> Diagnostic:
+    message = f"A formula, with its definitions, may nest at most {limits.FORMULA_DEPTH} operations. Simplify it."
+    return error("too-large", message, at)
+
+
+class Parser:
+    """One formula, which starts `offset` characters into the text at its key."""
+
+    def __init__(self, scope: Scope, formula: str, key: Key, offset: int = 0) -> None:
+        self.scope, self._key = scope, key
+        # One character for another, so that positions hold: a formula may span lines, or be pasted from a page.
+        text = re.sub(r"\s", " ", formula).replace("−", "-")
+        self._offset, self._source = offset + len(text) - len(text.lstrip()), text.strip().encode(errors="replace")
+        if len(text) > limits.FORMULA_CHARACTERS:
+            message = f"A formula is limited to {limits.FORMULA_CHARACTERS:,} characters. Split it with `let`."
+            raise SpecError(error("too-large", message, key))
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self.tree = ast.parse(self._source.decode(), mode="eval").body
+        except (SyntaxError, ValueError) as failure:
+            at = InText(key, self._offset + max((getattr(failure, "offset", 0) or len(text.strip())) - 1, 0))
+            hint = " Compare with ==." if re.search("[^=!<>]=[^=]", text) else " Write it as in Python, such as 2 * x."
+            raise SpecError(error("invalid-formula", f"{quoted(text.strip())} is not a formula.{hint}", at)) from None
+        except (RecursionError, MemoryError):
+            raise SpecError(too_deep(key)) from None
+        self._depth = 0
+
+    def node(self, tree: ast.expr, kind: Kind | None = "number") -> Node:
+        self._depth += 1
+        if self._depth > limits.FORMULA_DEPTH:
+            raise SpecError(too_deep(self.at(tree)))
+        node = self._convert(tree)
+        self._depth -= 1
+        if kind not in (None, node.kind):
+            self.refuse(tree, f"`{self.text(tree)}` is a {node.kind}, and a {kind} is needed here.")
+        return node
+
+    def entries(self, tree: ast.expr) -> list[Node]:
+        """A list of numbers: written out, a parameter, or a row of one."""
+        if isinstance(tree, ast.List | ast.Tuple):
+            return [self.node(item) for item in tree.elts]
+        table, indices = self._indexed(tree)
+        if len(indices) != table.ndim - 1:
+            self.refuse(tree, f"`{self.text(tree)}` should be a list of numbers.")
+        positions = (self._make(tree, "constant", value=float(position)) for position in range(table.shape[-1]))
+        return [self._make(tree, "index", *indices, position, value=table) for position in positions]
+
+    def at(self, tree: ast.expr) -> InText:
+        return InText(self._key, self._offset + len(self._source[: tree.col_offset].decode()))
+
+    def text(self, tree: ast.expr) -> str:
+        return self._source[tree.col_offset : tree.end_col_offset].decode()
+
+    def refuse(self, tree: ast.expr, message: str) -> NoReturn:
+        raise SpecError(error("invalid-formula", message, self.at(tree)))
+
+    def _make(
+        self, tree: ast.expr, operation: str, *arguments: Node, value: object = None, kind: Kind = "number"
+    ) -> Node:
+        return self.scope.make(operation, arguments, value, kind, self.text(tree), self.at(tree))
+
+    def _convert(self, tree: ast.expr) -> Node:
+        match tree:
+            case ast.Constant(str(name)):
+                return self._label(tree, name)
+            case ast.Constant(int(number) | float(number)) if abs(number) < 1e308:
+                return self._make(tree, "constant", value=float(number))
+            case ast.Name(name):
+                return self.scope.resolve(name, self.at(tree))
+            case ast.BinOp(left, operator, right) if type(operator) in ARITHMETIC:
+                return self._make(tree, ARITHMETIC[type(operator)], self.node(left), self.node(right))
+            case ast.BinOp(op=ast.BitXor()):
+                self.refuse(tree, "Write a power as `**`, not `^`.")
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return self.node(operand)
+            case ast.UnaryOp(ast.USub() | ast.Not() as operator, operand):
+                return self._make(tree, "not" if isinstance(operator, ast.Not) else "negative", self.node(operand))
+            case ast.BoolOp(operator, values):
+                return self._joined(
+                    tree, "and" if isinstance(operator, ast.And) else "or", list(map(self.node, values))
+                )
+            case ast.Compare(left, operators, rights):
+                return self._joined(
+                    tree, "and", [self._compare(tree, *link) for link in zip([left, *rights], operators, rights)]
+                )
+            case ast.IfExp(test, body, otherwise):
+                chosen = self.node(body, None)
+                return self._make(
+                    tree, "if", self.node(test), chosen, self.node(otherwise, chosen.kind), kind=chosen.kind
+                )
+            case ast.Call(ast.Name(name), arguments, []):
+                return self._call(tree, name, arguments)
+            case ast.Subscript():
+                table, indices = self._indexed(tree)
+                if len(indices) != table.ndim:
+                    self.refuse(tree, f"This list takes {table.ndim} {'index' if table.ndim == 1 else 'indices'}.")
+                return self._make(tree, "index", *indices, value=table)
+        allowed = f"arithmetic, comparisons, `and`, `or`, `not`, `x if c else y`, and {', '.join(FUNCTIONS)}"
+        self.refuse(tree, f"`{self.text(tree)[:80]}` is not allowed in a formula. Use finite numbers, {allowed}.")
+
+    def _label(self, tree: ast.expr, name: str) -> Node:
+        if name not in self.scope.labels:
+            hint = suggestion(name, self.scope.labels) or " Add it to a variable's list."
+            raise SpecError(error("unknown-name", f"No variable can be {quoted(name)}.{hint}", self.at(tree)))
+        return self._make(tree, "constant", value=self.scope.label(name), kind="name")
+
+    def _joined(self, tree: ast.expr, word: str, parts: list[Node]) -> Node:
+        return reduce(lambda left, right: self._make(tree, word, left, right), parts)
+
+    def _compare(self, tree: ast.expr, left: ast.expr, operator: ast.cmpop, right: ast.expr) -> Node:
+        symbol = COMPARISONS.get(type(operator))
+        if isinstance(operator, ast.In | ast.NotIn) and isinstance(right, ast.Tuple | ast.List) and right.elts:
+            within = self._joined(tree, "or", [self._compare(tree, left, ast.Eq(), item) for item in right.elts])
+            return within if isinstance(operator, ast.In) else self._make(tree, "not", within)
+        if symbol is None:
+            self.refuse(tree, f"Compare with {' '.join(COMPARISONS.values())}, or with `in (a, b)`.")
+        first = self.node(left, None if symbol in ("==", "!=") else "number")
+        return self._make(tree, symbol, first, self.node(right, first.kind))
+
+    def _call(self, tree: ast.expr, name: str, arguments: list[ast.expr]) -> Node:
+        if name not in FUNCTIONS:
+            hint = suggestion(name, FUNCTIONS) or f" They are {listing(list(FUNCTIONS), 20)}; a draw goes in `random`."
+            self.refuse(tree, f"{quoted(name)} is not a function.{hint}")
+        fewest, most = FUNCTIONS[name]
+        if not fewest <= len(arguments) <= most:
+            self.refuse(
+                tree,
+                f"`{name}` takes {fewest if fewest == most else f'{fewest} to {most}'}, not {len(arguments)}, arguments.",
+            )
+        return self._make(tree, name, *map(self.node, arguments))
+
+    def _indexed(self, tree: ast.expr) -> tuple[Floats, list[Node]]:
+        """The list at the root of `a[i][j]` or `a[i, j]`, and the indices."""
+        indices: list[Node] = []
+        while isinstance(tree, ast.Subscript):
+            indices[:0] = map(self.node, tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice])
+            tree = tree.value
+        table = self.scope.table(tree.id) if isinstance(tree, ast.Name) else None
+        if table is None:
+            self.refuse(
+                tree, f"`{self.text(tree)[:80]}` is not a list. Put the list in [parameters], and name it here."
+            )
+        return table, indices

@@ -1,0 +1,112 @@
+"""The names that formulas may use."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from spec_rl import limits
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, Where, error, quoted, suggestion
+from spec_rl.problem.arrays import Floats
+from spec_rl.sources.formula.nodes import Kind, Node, culprit, evaluate, why_undefined
+from spec_rl.sources.formula.parser import Parser, too_deep
+
+
+class Scope:
+    """Parameters, variables and definitions; and the nodes made from them so far."""
+
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        self.parameters = parameters
+        self.variables: dict[str, Node] = {}
+        self.definitions: dict[str, tuple[str | float, Key]] = {}
+        self.used: set[str] = set()
+        self.labels: list[str] = []
+        """The names that variables can take; a name's value is its position here."""
+        self._nodes: dict[tuple[Any, ...], Node] = {}
+        self._defined: dict[str, Node] = {}
+        self._defining: list[str] = []
+        self._numbers: dict[str, float] = {}
+        self._tables: dict[str, Floats] = {}
+
+    def compile(self, formula: str | float, key: Key, kind: Kind | None = "number") -> Node:
+        if not isinstance(formula, str):
+            formula = repr(formula)
+        parser = Parser(self, formula, key)
+        return parser.node(parser.tree, kind)
+
+    def number(self, formula: str | float, key: Key, faults: list[Diagnostic]) -> float:
+        """The value of a formula of the parameters, or NaN after noting its fault."""
+        if not isinstance(formula, str):
+            return formula
+        try:
+            if formula not in self._numbers:
+                self._numbers[formula] = self.constant(self.compile(formula, key))
+        except SpecError as failure:
+            faults += failure.diagnostics
+        return self._numbers.get(formula, np.nan)
+
+    def constant(self, node: Node) -> float:
+        if node.reads:
+            message = f"Only parameters can be used here, not {quoted(min(node.reads))}."
+            raise SpecError(error("invalid-formula", message, node.at))
+        if np.isnan(value := float(evaluate(node, {}))):
+            part = culprit(node, {})
+            raise SpecError(error("undefined-value", f"`{part.text}` {why_undefined(part, {})}. Correct it.", part.at))
+        return value
+
+    def make(self, operation: str, arguments: tuple[Node, ...], value: Any, kind: Kind, text: str, at: Where) -> Node:
+        depth = 1 + max((argument.depth for argument in arguments), default=0)
+        if depth > limits.FORMULA_DEPTH:
+            raise SpecError(too_deep(at))
+        reads = frozenset([value] * (operation == "variable")).union(*(argument.reads for argument in arguments))
+        node = Node(operation, arguments, value, kind, reads, depth, text, at)
+        if not arguments:  # each mention of a constant keeps its own place
+            return node
+        parts = tuple(argument.value if argument.operation == "constant" else argument for argument in arguments)
+        return self._nodes.setdefault((operation, parts, kind, id(value)), node)
+
+    def declare(self, name: str, kind: Kind, key: Key) -> Node:
+        self.variables[name] = self.make("variable", (), name, kind, name, key)
+        return self.variables[name]
+
+    def label(self, name: str) -> float:
+        if name not in self.labels:
+            self.labels.append(name)
+        return float(self.labels.index(name))
+
+    def table(self, name: str) -> Floats | None:
+        """A parameter that is a list."""
+        if not isinstance(self.parameters.get(name), list):
+            return None
+        self.used.add(name)
+        return self._tables.setdefault(name, np.array(self.parameters[name], float))
+
+    def resolve(self, name: str, at: Where) -> Node:
+        self.used.add(name)
+        if name in self.variables:
+            return self.variables[name]
+        if name in self.definitions:
+            return self._definition(name, at)
+        if name not in self.parameters:
+            hint = suggestion(name, [*self.variables, *self.definitions, *self.parameters])
+            hint = f" A name that is a value goes in quotes: '{name}'." if name in self.labels else hint
+            raise SpecError(
+                error("unknown-name", f"{quoted(name)} is not defined.{hint or ' Add it to [parameters].'}", at)
+            )
+        if isinstance(self.parameters[name], list):
+            raise SpecError(error("invalid-formula", f"{quoted(name)} is a list. Pick an entry, as in {name}[0].", at))
+        return self.make("constant", (), float(self.parameters[name]), "number", name, at)
+
+    def _definition(self, name: str, at: Where) -> Node:
+        if name in self._defining:
+            circle = " -> ".join([*self._defining[self._defining.index(name) :], name])
+            raise SpecError(error("circular-definition", f"{circle}: a definition cannot depend on itself.", at))
+        if name not in self._defined:
+            self._defining.append(name)
+            try:
+                self._defined[name] = self.compile(*self.definitions[name], kind=None)
+            except RecursionError:
+                raise SpecError(too_deep(at)) from None
+            finally:
+                self._defining.pop()
+        return self._defined[name]

@@ -1,0 +1,50 @@
+"""The `[log]` section."""
+
+import glob
+import os
+import re
+from pathlib import Path
+
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, quoted
+from spec_rl.problem import Log
+from spec_rl.sources.episodes import inline_log
+from spec_rl.spec.sections import LogSection
+
+
+def build_log(section: LogSection, folder: Path, faults: list[Diagnostic]) -> Log:
+    if (section.episodes is None) == (section.file is None):
+        raise SpecError(error("conflicting-keys", "[log] needs either `episodes` or a `file`.", ("log",)))
+    if section.file is None:
+        for key in ("columns", "one_step"):
+            if getattr(section, key):
+                faults.append(error("conflicting-keys", f"`{key}` goes with a `file`. Remove it.", ("log", key)))
+        return inline_log(section, faults)
+    from spec_rl.sources.log_table import layout_of, table_log
+    from spec_rl.sources.tables.sheets import open_sheet
+
+    layout = layout_of(section)
+    return table_log(
+        [open_sheet(name, folder, key, layout) for name, key in log_files(section.file, folder).items()],
+        section,
+        faults,
+    )
+
+
+def log_files(given: str | list[str], folder: Path) -> dict[str, Key]:
+    """Each file once, with the key that names it. A name that exists is not read as a glob."""
+    files: dict[Path, tuple[str, Key]] = {}
+    for index, pattern in enumerate([given] if isinstance(given, str) else given):
+        key, names = ("log", "file", index), [pattern]
+        if glob.has_magic(pattern) and "://" not in pattern and not glob.glob(glob.escape(pattern), root_dir=folder):
+            names = sorted(glob.glob(pattern, root_dir=folder, recursive=True), key=_natural)
+            if not names:
+                message = f"No file matches {quoted(pattern)}. A path in a spec is relative to the spec."
+                raise SpecError(error("unreadable-file", message, key))
+        for name in names:
+            files.setdefault(Path(os.path.normpath(folder / name)), (name, key))
+    return dict(files.values())
+
+
+def _natural(name: str) -> list[str]:
+    """Sorts day2 before day10, since an episode may run on from one file into the next."""
+    return [part.zfill(30) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]

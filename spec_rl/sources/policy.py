@@ -1,0 +1,186 @@
+"""The top-level `policy`."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spec_rl import limits
+from spec_rl.diagnostics import (
+    Diagnostic,
+    Place,
+    SpecError,
+    Where,
+    error,
+    listing,
+    quoted,
+    stop_on_errors,
+    suggestion,
+    warning,
+)
+from spec_rl.problem import Choices, Log, Model, Names, Policy
+from spec_rl.problem.arrays import Flags, Floats, Ints, ratio, spread, total
+from spec_rl.problem.probabilities import SUM_TOLERANCE
+from spec_rl.sources.faults import report_rows
+from spec_rl.sources.formula.scope import Scope
+from spec_rl.spec.files import local_file
+
+KEY = ("policy",)
+
+
+class Decisions(NamedTuple):
+    """A policy as rows. Each of `state` and `action` is a code into the names beside it."""
+
+    states: Names
+    state: Ints
+    actions: Names
+    action: Ints
+    probability: Floats
+    place: Callable[[int, str], Where]
+    stage: Ints | None = None
+    """Under a horizon, the decision that each row is for, counted from 0."""
+
+
+def build_policy(
+    given: Any, source: Model | Log, horizon: int | None, scope: Scope, folder: Path, faults: list[Diagnostic]
+) -> Policy:
+    if isinstance(source, Log) and source.action is None:
+        message = 'A `policy` needs a log with actions. Name their column, as in `columns = { action = "..." }`.'
+        raise SpecError(error("missing-column", message, KEY))
+    if given == "uniform":
+        return Policy.uniform(source if isinstance(source, Model) else source.choices)
+    if isinstance(given, dict):
+        shares = {
+            state: decision if isinstance(decision, dict) else {decision: 1.0} for state, decision in given.items()
+        }
+        rows = [
+            (state, action, scope.number(share, (*KEY, state, action), faults))
+            for state in shares
+            for action, share in shares[state].items()
+        ]
+        decisions = decisions_of(rows, lambda row, _: (*KEY, *rows[row][: 1 + isinstance(given[rows[row][0]], dict)]))
+    elif given.lower().endswith(".json"):
+        decisions = _saved(local_file(given, folder, KEY, limits.TABLE_BYTES))
+    else:
+        from spec_rl.sources.policy_table import read_policy_table
+
+        decisions = read_policy_table(given, folder, faults)
+    stop_on_errors(faults)
+    return _resolved(decisions, source, horizon, faults)
+
+
+def decisions_of(rows: list[tuple[str, str, float]], place: Callable[[int, str], Where]) -> Decisions:
+    states, actions = Names.unique(row[0] for row in rows), Names.unique(row[1] for row in rows)
+    state, action = states.find_all(row[0] for row in rows), actions.find_all(row[1] for row in rows)
+    return Decisions(states, state, actions, action, np.array([row[2] for row in rows], float), place)
+
+
+def _saved(path: Path) -> Decisions:
+    """The policy of a result that `solve` wrote as JSON."""
+    try:
+        saved = json.loads(path.read_bytes())
+        (result,) = saved.get("results", [saved])
+        stages: list[Mapping[str, Any]] = result.get("stages") or [result]
+        rows = [
+            (state, str(action), 1.0)
+            for stage in stages
+            for state, action in stage["policy"].items()
+            if action is not None
+        ]
+    except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
+        message = "This is not one saved result with a policy. Save it with `spec-rl solve -a NAME --output FILE.json`."
+        raise SpecError(error("invalid-policy", message, Place(str(path)))) from None
+    lengths = [sum(action is not None for action in stage["policy"].values()) for stage in stages]
+    decisions = decisions_of(rows, lambda *_: Place(str(path)))
+    return decisions._replace(stage=np.repeat(np.arange(len(stages)), lengths)) if result.get("stages") else decisions
+
+
+def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults: list[Diagnostic]) -> Policy:
+    choices = source if isinstance(source, Model) else source.choices
+    size, stages = len(choices.states), 1 if rows.stage is None else int(rows.stage.max(initial=0)) + 1
+    if rows.stage is not None and stages != horizon:
+        message = (
+            f"This policy is for a horizon of {stages:,} decisions. Set `horizon = {stages}`, or keep one stage's rows."
+        )
+        raise SpecError(error("invalid-policy", message, KEY))
+    state, action = _find(choices.states, rows.states)[rows.state], _find(choices.actions, rows.actions)[rows.action]
+    pair = choices.find_pairs(state, action)
+    used = (state >= 0) & ~source.terminal[state]
+    _check_names(
+        rows, choices, state, action, used & (pair < 0) & (rows.probability != 0), isinstance(source, Log), faults
+    )
+
+    cell = state.astype(np.int64) + (0 if rows.stage is None else rows.stage * size)
+    sums = total(rows.probability[used], cell[used], stages * size)
+
+    def wrong_sum(row: int) -> Diagnostic:
+        name = quoted(rows.states[rows.state[row]])
+        message = f"The policy's probabilities in {name} must be from 0 to 1 and sum to 1; they sum to {sums[cell[row]]:.10g}."
+        return error("probability-sum", message, rows.place(row, "probability"))
+
+    mixed = (rows.probability != 1) if rows.stage is not None else (rows.probability < 0)
+    report_rows(faults, used & (mixed | (np.abs(sums[cell] - 1) > SUM_TOLERANCE)), wrong_sum, once_per=state)
+    counts = np.diff(choices.first_pair)
+    if (missing := (sums.reshape(stages, size) == 0).any(axis=0) & (counts > 1)).any():
+        message = (
+            f"The policy does not say what to do in {listing(choices.states.take(missing))}. Add an action for each."
+        )
+        faults.append(error("invalid-policy", message, KEY))
+    stop_on_errors(faults)
+
+    taken, unlisted = used & (pair >= 0), (sums[:size] == 0) & (counts == 1)
+    if rows.stage is not None:
+        choice = np.tile(np.where(counts == 1, choices.first_pair[:-1], -1), stages)
+        choice[cell[taken]] = pair[taken]
+        return Policy.choosing(choices, choice[:size], choice.reshape(stages, size))
+    probability = total(ratio(rows.probability[taken], sums[state[taken]], 0), pair[taken], len(choices.pair_action))
+    return Policy(probability + spread(unlisted, choices.first_pair))
+
+
+def _find(known: Names, names: Names) -> Ints:
+    """A name saved for a spreadsheet may carry the apostrophe that keeps it from being run as a formula."""
+    found = known.find_all(names)
+    missing = np.flatnonzero(found < 0)
+    found[missing] = known.find_all(name.removeprefix("'") for name in names.take(missing))
+    return found
+
+
+def _check_names(
+    rows: Decisions,
+    choices: Choices,
+    state: Ints,
+    action: Ints,
+    unavailable: Flags,
+    is_log: bool,
+    faults: list[Diagnostic],
+) -> None:
+    """A log may simply never have shown a state or an action, so there an unknown one is only a warning."""
+    report = warning if is_log else error
+
+    def unknown_state(row: int) -> Diagnostic:
+        name = rows.states[rows.state[row]]
+        hint = suggestion(name, choices.states) or " Correct the name, or remove it."
+        return report(
+            "unknown-state",
+            f"The policy names {quoted(name)}, which is not a state here.{hint}",
+            rows.place(row, "state"),
+        )
+
+    def unknown_action(row: int) -> Diagnostic:
+        name, offered = (
+            rows.actions[rows.action[row]],
+            [choices.action_of(pair) for pair in choices.pairs_of(state[row])],
+        )
+        where = "anywhere in the log" if is_log else f"in {quoted(choices.states[state[row]])}"
+        hint = suggestion(name, offered) or f" Choose from {listing(offered)}."
+        return report("unknown-action", f"There is no action {quoted(name)} {where}.{hint}", rows.place(row, "action"))
+
+    report_rows(faults, state < 0, unknown_state, once_per=rows.state)
+    report_rows(
+        faults,
+        unavailable & (action < 0) if is_log else unavailable,
+        unknown_action,
+        once_per=rows.action if is_log else None,
+    )

@@ -1,0 +1,131 @@
+"""The distributions that a draw may have, for many sets of arguments at once."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from spec_rl.numerics import Batch
+from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, owners, per_run, spread
+from spec_rl.problem.probabilities import SUM_TOLERANCE
+
+TAIL = 1e-12
+
+
+class Family(NamedTuple):
+    """A distribution over whole numbers. Each function takes one array for each argument."""
+
+    arguments: tuple[str, ...] | None
+    """`None` for one probability for each outcome."""
+    needs: str
+    valid: Callable[..., Flags]
+    support: Callable[..., tuple[Floats | int, Floats | int]]
+    mass: Callable[..., Floats]
+    """Takes the outcomes first."""
+    endless: bool = False
+
+
+def _whole(number: Floats) -> Flags:
+    whole: Flags = (number == np.floor(number)) & (np.abs(number) < 2**53)
+    return whole
+
+
+def _chance(p: Floats) -> Flags:
+    return (p >= 0) & (p <= 1)
+
+
+def _log_factorial(number: Floats) -> Floats:
+    values, position = np.unique(number, return_inverse=True)
+    return np.array([math.lgamma(value + 1) for value in values.tolist()])[position]
+
+
+def _log_power(base: Floats, power: Floats) -> Floats:
+    return np.where(power == 0, 0, power * np.log(base))
+
+
+def _around(mean: Floats, deviation: Floats, most: Floats | float) -> tuple[Floats, Floats]:
+    """Outside this range the chance is far below rounding."""
+    reach = 12 * deviation + 30
+    return np.maximum(np.floor(mean - reach), 0), np.minimum(np.ceil(mean + reach), most)
+
+
+def _binomial(k: Floats, n: Floats, p: Floats) -> Floats:
+    ways = _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
+    mass: Floats = np.exp(ways + _log_power(p, k) + _log_power(1 - p, n - k))
+    return mass
+
+
+FAMILIES = {
+    "bernoulli": Family(("p",), "p from 0 to 1", _chance, lambda p: (0, 1), lambda k, p: np.where(k == 1, p, 1 - p)),
+    "binomial": Family(
+        ("n", "p"),
+        "a whole n from 0 up, and p from 0 to 1",
+        lambda n, p: _whole(n) & (n >= 0) & _chance(p),
+        lambda n, p: _around(n * p, np.sqrt(n * p * (1 - p)), n),
+        _binomial,
+    ),
+    "poisson": Family(
+        ("mean",),
+        "a mean from 0 up",
+        lambda mean: mean >= 0,
+        lambda mean: _around(mean, np.sqrt(mean), np.inf),
+        lambda k, mean: np.exp(_log_power(mean, k) - mean - _log_factorial(k)),
+        endless=True,
+    ),
+    "geometric": Family(
+        ("p",),
+        "p above 0 and at most 1",
+        lambda p: (p > 0) & (p <= 1),
+        lambda p: (1, 2 + np.ceil(math.log(TAIL) / np.log1p(-p))),
+        lambda k, p: p * (1 - p) ** np.maximum(k - 1, 0),
+        endless=True,
+    ),
+    "uniform": Family(
+        ("low", "high"),
+        "whole numbers, with low at most high",
+        lambda low, high: _whole(low) & _whole(high) & (low <= high),
+        lambda low, high: (low, high),
+        lambda k, low, high: np.ones(len(k)),
+    ),
+    "categorical": Family(
+        None,
+        "probabilities from 0 to 1 that sum to 1",
+        lambda *p: (np.min(p, axis=0) >= -TAIL) & (np.abs(np.sum(p, axis=0) - 1) <= SUM_TOLERANCE),
+        lambda *p: (0, len(p) - 1),
+        lambda k, *p: np.array(p)[k.astype(int), np.arange(len(k))],
+    ),
+}
+
+
+class Distributions:
+    """One family with several sets of arguments, and a `cap` on its outcomes. An invalid set has one outcome, NaN."""
+
+    def __init__(self, family: Family, arguments: list[Floats], cap: Floats) -> None:
+        self.family, self.arguments = family, arguments
+        with np.errstate(all="ignore"):
+            self.valid = family.valid(*arguments) & (_whole(cap) | (cap == np.inf))
+            low, self._high = (np.where(self.valid, end, 0) for end in family.support(*arguments))
+        self._cap = np.where(self.valid, cap, 0)
+        ceiling = self._cap if family.endless else np.inf
+        self._low = np.minimum(low, ceiling)
+        self.sizes = np.minimum(self._high, ceiling) - self._low + 1
+
+    def outcomes(self, sets: Ints) -> tuple[Ints, Floats, Floats]:
+        """For some of the sets: offsets, values and probabilities."""
+        first = offsets(self.sizes[sets].astype(np.int64))
+        runs, owner = Batch(slice(len(sets)), slice(first[-1]), first), sets[owners(first)]
+        valid, value = self.valid[owner], self._low[owner] + runs.time()
+        mass = np.ones(len(value))
+        with np.errstate(all="ignore"):
+            mass[valid] = self.family.mass(value[valid], *(argument[owner[valid]] for argument in self.arguments))
+        if self.family.endless:
+            # The last outcome kept takes the whole tail.
+            capped = np.flatnonzero((self._high > self._cap)[sets])
+            mass[first[capped + 1] - 1] += np.maximum(1 - per_run(np.add, mass, first)[capped], 0)
+            tail = runs.accumulate(mass, 1.0)
+            mass = np.where(tail < TAIL, 0, np.where(np.append(tail[1:], 0) < TAIL, tail, mass))
+        kept = mass > 0
+        value = np.where(valid, np.minimum(value, self._cap[owner]), np.nan)
+        first, mass = offsets(kept)[first], mass[kept]
+        return first, value[kept], mass / spread(per_run(np.add, mass, first), first)

@@ -1,0 +1,123 @@
+"""From rows in the order of their episodes to a log: which rows are steps, and how each episode ended."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from spec_rl.diagnostics import Diagnostic, SpecError, Where, error, quoted, stop_on_errors, suggestion, warning
+from spec_rl.problem import Log, Names
+from spec_rl.problem.arrays import Flags, Floats, Ints, offsets
+from spec_rl.problem.names import sole_action
+from spec_rl.sources.faults import report_rows
+
+MANY = 5
+
+
+@dataclass
+class StepRows:
+    """Blanks are -1 or NaN. A column that the log does not have is `None`."""
+
+    states: Names
+    state: Ints
+    reward: Floats
+    place: Callable[[int, str], Where]
+    actions: Names | None = None
+    action: Ints | None = None
+    propensity: Floats | None = None
+    next_state: Ints | None = None
+
+
+def terminal_states(states: Names, listed: list[str] | None, faults: list[Diagnostic]) -> Flags:
+    found, terminal = states.find_all(listed or ()), np.zeros(len(states), bool)
+    terminal[found[found >= 0]] = True
+    for index in np.flatnonzero(found < 0).tolist():
+        name = (listed or [])[index]
+        message = (
+            f"{quoted(name)} never occurs in the log.{suggestion(name, states) or ' Correct the name, or remove it.'}"
+        )
+        faults.append((warning if terminal.any() else error)("unknown-state", message, ("log", "terminal", index)))
+    return terminal
+
+
+def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faults: list[Diagnostic]) -> Log:
+    """`first` marks the episodes, and `terminated` says which of them ended, where no terminal state does."""
+    last, size = first[1:] - 1, len(rows.states)
+    final = rows.state[last]
+    after = np.full(len(last), -1) if rows.next_state is None else rows.next_state[last]
+    # A closing row is not a step: it only says where the episode stopped.
+    closing = terminal[final] | np.isnan(rows.reward[last]) | (~terminated & (after < 0))
+    step = np.ones(len(rows.state), bool)
+    step[last[closing]] = False
+    steps = step if closing.any() else slice(None)
+    acting = np.zeros(size, bool)
+    acting[rows.state[steps]] = True
+
+    # A state that has steps elsewhere cannot be an ending, so there a blank reward is a gap in the data.
+    unpaid = np.isnan(rows.reward) & step
+    unpaid[last[closing & (terminated | (after >= 0)) & ~terminal[final] & (acting[final] | (after >= 0))]] = True
+    _require_cells(rows, step, unpaid, last[terminal[final]], faults)
+    if not acting.any():
+        raise SpecError(
+            error("empty-table", "No episode has a step: each holds only the state where it stopped.", ("log",))
+        )
+    terminal = terminal.copy()
+    terminal[final[closing & terminated]] = True
+    last_state = np.where(closing, final, np.where(terminated & ~(terminal[after] & (after >= 0)), -1, after))
+
+    occurs = acting.copy()
+    occurs[last_state[last_state >= 0]] = True
+    position, state = np.append(np.cumsum(occurs, dtype=np.int32) - 1, -1), rows.state[steps]
+    log = Log(
+        states=rows.states.take(occurs),
+        state=state if occurs.all() else position[state],
+        reward=rows.reward[steps],
+        first_step=offsets(np.diff(first) - closing),
+        last_state=position[last_state],
+        terminal=terminal[occurs],
+        actions=rows.actions or sole_action(),
+        action=None if rows.action is None else rows.action[steps],
+        propensity=None if rows.propensity is None else rows.propensity[steps],
+    )
+    faults += _time_limit(log)
+    return log
+
+
+def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, faults: list[Diagnostic]) -> None:
+    def blank(role: str) -> Callable[[int], Diagnostic]:
+        message = f"This step has no {role}. Only a row that closes an episode may leave it out; fill it in."
+        return lambda row: error("blank-cell", message, rows.place(row, role))
+
+    def paid_at_end(index: int) -> Diagnostic:
+        row = int(ends[index])
+        message = (
+            f"{quoted(rows.states[rows.state[row]])} is terminal, so nothing is earned there. A reward follows the"
+            " state that it stands beside: move this one a row up."
+        )
+        return error("terminal-reward", message, rows.place(row, "reward"))
+
+    def impossible(row: int) -> Diagnostic:
+        message = "A propensity is the probability with which the logged action was chosen: above 0, and at most 1."
+        return error("invalid-probability", message, rows.place(row, "propensity"))
+
+    report_rows(faults, unpaid, blank("reward"))
+    report_rows(faults, np.abs(rows.reward[ends]) > 0, paid_at_end)
+    if rows.action is not None:
+        report_rows(faults, step & (rows.action < 0), blank("action"))
+    if rows.propensity is not None:
+        report_rows(faults, step & np.isnan(rows.propensity), blank("propensity"))
+        report_rows(faults, step & ((rows.propensity <= 0) | (rows.propensity > 1 + 1e-9)), impossible)
+    stop_on_errors(faults)
+
+
+def _time_limit(log: Log) -> list[Diagnostic]:
+    lengths = np.diff(log.first_step)
+    longest, ended = int(lengths.max()), lengths[log.last_state < 0]
+    at_limit, just_short = (int(np.count_nonzero(ended == length)) for length in (longest, longest - 1))
+    if longest < 2 or at_limit < MANY or at_limit <= 2 * just_short:
+        return []
+    message = (
+        f"{at_limit:,} terminated episodes have exactly the longest length, {longest:,} steps, which is what a time"
+        " limit looks like. If they were cut, mark them as truncated, or what would have followed counts as 0."
+    )
+    return [warning("time-limit", message, ("log",))]

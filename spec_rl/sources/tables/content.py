@@ -1,0 +1,57 @@
+"""A table file's bytes: unzipped, and as UTF-8 if it is text."""
+
+import gzip
+import mmap
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from spec_rl import limits
+from spec_rl.diagnostics import Place, SpecError, error, quoted
+
+Content = Path | bytes
+"""A file that can be read as it is stays on disk."""
+BLOCK = 1 << 24
+
+
+def view(content: Content) -> bytes | mmap.mmap:
+    if isinstance(content, bytes) or not content.stat().st_size:
+        return content if isinstance(content, bytes) else b""
+    with content.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def unzipped(path: Path) -> Content:
+    if view(path)[:2] != b"\x1f\x8b":
+        return path
+    # Real tables shrink some twentyfold, so a far higher ratio is refused without unpacking it all.
+    most = min(limits.UNZIPPED_BYTES, max(limits.UNZIPPED_RATIO * path.stat().st_size, 16 * BLOCK))
+    blocks: list[bytes] = []
+    try:
+        with gzip.open(path) as file:
+            while block := file.read(BLOCK):
+                blocks.append(block)
+                if len(blocks) * BLOCK > most + BLOCK:
+                    message = f"{quoted(path.name)} unpacks to more than its limit of {most // 2**20:,} MiB. Unzip or split it."
+                    raise SpecError(error("too-large", message, Place(str(path))))
+    except (OSError, EOFError, zlib.error) as failure:
+        raise SpecError(
+            error("unreadable-file", f"The gzip data is damaged ({failure}). Copy it again.", Place(str(path)))
+        ) from None
+    return b"".join(blocks)
+
+
+def as_utf8(content: Content, name: str) -> Content:
+    data = view(content)
+    if np.frombuffer(data, np.int8).min(initial=1) > 0:  # plain ASCII, which need not be copied into memory
+        return content
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(
+        data[:], cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
+    ).best()
+    if text is None or "\0" in str(text):
+        message = "This is not text in UTF-8, UTF-16 or Windows-1252. If it is a workbook, save the sheet as CSV."
+        raise SpecError(error("unreadable-file", message, Place(name)))
+    return str(text).encode()

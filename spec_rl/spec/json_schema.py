@@ -1,0 +1,61 @@
+"""The JSON Schema of a spec, with the options of every installed algorithm."""
+
+from typing import Any
+
+from pydantic.json_schema import GenerateJsonSchema, models_json_schema
+
+from spec_rl.extension.registry import Registry
+from spec_rl.spec.sections import SECTIONS
+from spec_rl.spec.settings import Settings
+from spec_rl.spec.sweeps import Span
+
+
+class _ForEditors(GenerateJsonSchema):
+    """Leaves out titles, which only clutter completion, and accepts anything for an option that JSON cannot describe."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> dict[str, Any]:
+        return {}
+
+
+def json_schema(registry: Registry) -> dict[str, Any]:
+    algorithms = registry.algorithms
+    kinds = [Settings, Span, *SECTIONS.values(), *algorithms.values()]
+    references, whole = models_json_schema([(kind, "validation") for kind in kinds], schema_generator=_ForEditors)
+    definitions = whole["$defs"]
+
+    def definition(kind: Any) -> dict[str, Any]:
+        found: dict[str, Any] = definitions[references[kind, "validation"]["$ref"].rsplit("/", 1)[1]]
+        return found
+
+    for name, kind in algorithms.items():
+        definition(kind).setdefault("properties", {})["name"] = {"const": name}
+    options = [
+        {"if": {"properties": {"name": {"const": name}}, "required": ["name"]}, "then": references[kind, "validation"]}
+        for name, kind in algorithms.items()
+    ]
+    names = {"enum": list(algorithms)}
+    definitions["algorithm"] = {"anyOf": [names, {"type": "object", "properties": {"name": names}, "allOf": options}]}
+    definitions["sweep"] = {
+        "type": "object",
+        "additionalProperties": {
+            "anyOf": [{"type": "array"}, references[Span, "validation"], {"$ref": "#/$defs/sweep"}]
+        },
+    }
+
+    root = definitions.pop("Settings")
+    one = {"$ref": "#/$defs/algorithm"}
+    root["properties"]["algorithm"]["anyOf"] = [one, {"type": "array", "items": one, "minItems": 1}]
+    root["properties"]["sweep"]["anyOf"] = [{"$ref": "#/$defs/sweep"}]
+    root["properties"] |= {key: references[kind, "validation"] for key, kind in SECTIONS.items()}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **root,
+        "title": "spec-rl spec",
+        "oneOf": [{"required": [key]} for key in SECTIONS],
+        "if": {"properties": {"criterion": {"const": "average"}}, "required": ["criterion"]},
+        "else": {"anyOf": [{"required": ["discount"]}, {"required": ["sweep"]}]},
+        "$defs": definitions,
+    }

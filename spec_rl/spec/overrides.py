@@ -1,0 +1,96 @@
+"""Changing a spec's keys from outside: `--set`, `-a`, and the points of a sweep."""
+
+import tomllib
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from spec_rl.diagnostics import Key, SpecError, Where, error, quoted, suggestion
+from spec_rl.spec.document import Document
+
+OptionsOf = Callable[[str], Collection[str] | None]
+"""An algorithm's options, or `None` for one that is unknown, which validation will report."""
+
+
+def parse_assignment(text: str) -> tuple[str, Any]:
+    """`key=value`, where a value that is not TOML is taken as text."""
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise ValueError(f"{quoted(text)} should look like dotted.key=value")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return key.strip(), value
+
+
+def algorithm_entries(data: Mapping[str, Any]) -> list[Any]:
+    """The spec's algorithms as a list, with names turned into tables and the default filled in."""
+    given = data.get("algorithm")
+    entries = given if isinstance(given, list) else [{} if given is None else given]
+    named = [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
+    return [{"name": default_algorithm(data), **entry} if isinstance(entry, dict) else entry for entry in named]
+
+
+def default_algorithm(data: Mapping[str, Any]) -> str:
+    if "log" in data:
+        return "first-visit-mc" if data.get("policy") is None else "doubly-robust"
+    return "optimal" if data.get("policy") is None else "policy-evaluation"
+
+
+def with_algorithms(document: Document, names: Sequence[str]) -> Document:
+    return _assigned(document, ("algorithm",), list(names)) if names else document
+
+
+def with_value(document: Document, key: str, value: Any, options_of: OptionsOf, at: Where = ()) -> Document:
+    """`algorithm.option` reaches every algorithm that has the option."""
+    path = _split(key)
+    if len(path) != 2 or path[0] != "algorithm" or isinstance(path[1], int):
+        return _assigned(document, path, value, at)
+    option, entries = path[1], algorithm_entries(document.data)
+    known = [options_of(str(entry["name"])) if isinstance(entry, dict) else None for entry in entries]
+    offered = [() if options is None else ["name", *options] for options in known]
+    if None not in known and not any(option in options for options in offered):
+        hint = suggestion(option, [name for options in offered for name in options])
+        message = (
+            f"No algorithm of this spec has the option {quoted(option)}.{hint or ' See `spec-rl algorithms NAME`.'}"
+        )
+        raise SpecError(error("unknown-key", message, at))
+    entries = [{**entry, option: value} if option in options else entry for entry, options in zip(entries, offered)]
+    changed = tuple(("algorithm", index, option) for index in range(len(entries)))
+    return replace(document, data={**document.data, "algorithm": entries}, overridden=document.overridden + changed)
+
+
+def _split(key: str) -> Key:
+    """A part may be quoted, as in TOML; otherwise it may hold anything but a dot."""
+    try:
+        nested: Any = tomllib.loads(f"{key} = 0") if '"' in key or "'" in key else None
+    except ValueError:
+        nested = None
+    path: list[str] = []
+    while isinstance(nested, dict) and nested:
+        ((part, nested),) = nested.items()
+        path.append(part)
+    parts = path or key.split(".")
+    return tuple(int(part) if parts[0] == "algorithm" and part.isdecimal() else part for part in parts)
+
+
+def _assigned(document: Document, path: Key, value: Any, at: Where = ()) -> Document:
+    reached: list[str | int] = []
+
+    def assign(container: Any, rest: Key) -> Any:
+        if not rest:
+            return value
+        part = rest[0]
+        if isinstance(container, list) and str(part).isdecimal() and int(part) < len(container):
+            reached.append(index := int(part))
+            return [*container[:index], assign(container[index], rest[1:]), *container[index + 1 :]]
+        if not isinstance(container, Mapping | None):
+            where = quoted(".".join(map(str, reached)))
+            raise SpecError(error("unknown-key", f"{where} has no entry {quoted(part)} to set. Correct the key.", at))
+        reached.append(part)
+        return {**(container or {}), part: assign((container or {}).get(part), rest[1:])}
+
+    data = document.data
+    if len(path) > 2 and path[0] == "algorithm":
+        data = {**data, "algorithm": algorithm_entries(data)}
+    return replace(document, data=assign(data, path[:64]), overridden=(*document.overridden, tuple(reached)))

@@ -1,0 +1,133 @@
+"""The four sources of a problem, as they are written."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from spec_rl.extension.names import Name
+from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, Section, by_shape
+
+
+class Edge(Section):
+    """One outcome of taking an action in a state."""
+
+    source: Name = Field(alias="from")
+    to: Name
+    action: Name | None = Field(None, description="Without it, a certain edge is a choice named after its destination.")
+    probability: Formula | None = Field(None, description='1 by default; may be text such as "1/3".')
+    reward: Formula = 0.0
+
+
+Edges = Annotated[AsList[list[Edge]] | AsText[str], by_shape("list", "text", wanted="a list of edges or a file's path")]
+Start = Annotated[
+    AsTable[dict[Name, Formula]] | AsList[list[Name]] | AsOther[Name], by_shape("table", "list", wanted="a state")
+]
+
+
+class ModelSection(Section):
+    """States, edges and rewards."""
+
+    edges: Edges | None = Field(None, description="A list of edges, or the path of a table file with their columns.")
+    reward_table: list[list[float]] | None = Field(None, min_length=1, description="Row = from, column = to.")
+    no_edge: float | None = Field(None, description="The number that marks a missing edge in `reward_table`.")
+    states: list[Name] | None = Field(
+        None, min_length=1, description="Every state, in order; any other name is an error."
+    )
+    terminal: list[Name] = Field([], description="States where the episode ends, worth 0.")
+    goals: list[Name] = Field([], description="States where a simulated episode stops, but which keep their value.")
+    start: Start | None = Field(None, description="A state, a list of states, or a probability for each.")
+
+
+class Step(Section):
+    """One step of an episode. A last step with no reward says where the episode stopped."""
+
+    state: Name
+    action: Name | None = None
+    propensity: float | None = Field(None, gt=0, le=1, description="The probability with which the action was chosen.")
+    reward: float | None = None
+
+
+Episode = Annotated[AsList[list[Step]] | AsText[str], by_shape("list", "text", wanted="text or a list of steps")]
+Texts = Annotated[AsList[list[str]] | AsOther[str], by_shape("list", wanted="text")]
+
+
+class Columns(Section):
+    """The column that plays each role. One that is named like its role needs no entry."""
+
+    episode: Texts | None = None
+    step: str | None = None
+    state: Texts | None = None
+    action: Texts | None = None
+    reward: str | None = None
+    next_state: Texts | None = None
+    terminated: str | None = None
+    truncated: str | None = None
+    propensity: str | None = None
+
+
+class LogSection(Section):
+    """Observed episodes."""
+
+    episodes: list[Episode] | None = Field(None, min_length=1, description='Such as "A+3 -> B-4 -> end".')
+    file: Texts | None = Field(None, description="A path, a glob or a list of table files, with a step in each row.")
+    columns: Columns | None = None
+    terminal: list[Name] | None = Field(None, description="States that close an episode.")
+    ending: Literal["terminated", "truncated"] | None = Field(
+        None, description="What the end of an episode means where the data does not say."
+    )
+    one_step: bool = Field(False, description="Every row is a terminated episode of its own.")
+
+
+Value = Annotated[AsText[str] | AsOther[float], by_shape("text", wanted="a number or a name")]
+Range = Annotated[
+    AsList[list[Value]] | AsText[str], by_shape("list", "text", wanted='"low..high", or a list of numbers or names')
+]
+Distribution = Annotated[
+    AsTable[dict[Name, Formula]] | AsText[str],
+    by_shape("table", "text", wanted="a distribution or a table of outcomes"),
+]
+Assignments = dict[str, Formula]
+
+
+class RulesSection(Section):
+    """A model given by variables and formulas."""
+
+    state: dict[str, Range] = Field(min_length=1, description='Each variable\'s range: "low..high" or a list.')
+    action: dict[str, Range] = Field({}, description="Each decision's range, which may depend on the state.")
+    random: dict[str, Distribution] = Field({}, description='Draws, such as "poisson(3)".')
+    let: Assignments = Field({}, description="Names for formulas.")
+    next: Assignments = Field({}, description="Each variable's next value; one left out keeps its own.")
+    reward: Formula
+    terminal: str | None = Field(None, description="A condition on the state.")
+    allowed: str | None = Field(None, description="A condition on the state and the action.")
+    final_value: Formula | None = Field(None, description="What the last state is worth, under a horizon.")
+    start: Assignments | None = Field(None, description="The first state. Only what it can reach is built.")
+    policy: Assignments | None = Field(None, description="A rule of thumb, reported as the optimum's baseline.")
+
+
+class Cell(Section):
+    """What a letter on the map does."""
+
+    reward: Formula = 0.0
+    terminal: bool = False
+    send_to: str | None = Field(None, description="The letter of the cell that it moves the agent to.")
+    on: Literal["arrive", "leave"] = "arrive"
+
+
+class GridSection(Section):
+    """A drawn map."""
+
+    map: str = Field(description="`.` is floor, `#` a wall, and `S` a start.")
+    cells: dict[str, Cell] = Field({}, description="The other letters.")
+    step_reward: Formula = Field(0.0, description="Paid on every move.")
+    bump_reward: Formula = Field(0.0, description="Paid on top when a wall or the edge stops the move.")
+    slip: Formula = Field(0.0, description="The chance of going sideways, split evenly.")
+
+
+Source = ModelSection | LogSection | RulesSection | GridSection
+SECTIONS: dict[str, type[Source]] = {
+    "model": ModelSection,
+    "log": LogSection,
+    "rules": RulesSection,
+    "grid": GridSection,
+}

@@ -1,0 +1,41 @@
+"""Building blocks of the schema."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+
+T = TypeVar("T")
+
+TAG = "\0"
+"""Marks the steps that a choice of shapes adds to an error's path, which are not keys."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
+
+
+AsTable = Annotated[T, Tag(TAG + "table")]
+AsList = Annotated[T, Tag(TAG + "list"), Field(min_length=1)]
+AsText = Annotated[T, Tag(TAG + "text")]
+AsOther = Annotated[T, Tag(TAG + "other")]
+
+
+def by_shape(*shapes: str, wanted: str) -> Discriminator:
+    """Pick a union's member by the value's shape, so that a fault is reported once, for the form that was meant."""
+
+    def pick(value: Any) -> str:
+        kind = (
+            "table"
+            if isinstance(value, dict)
+            else "list"
+            if isinstance(value, list)
+            else "text"
+            if isinstance(value, str)
+            else "other"
+        )
+        return TAG + (kind if kind in shapes else "other")
+
+    return Discriminator(pick, custom_error_type="wrong_shape", custom_error_message=f"should be {wanted}")
+
+
+Formula = Annotated[AsText[str] | AsOther[float], by_shape("text", wanted="a number or a formula")]

@@ -1,0 +1,104 @@
+"""From Pydantic's errors to diagnostics, carrying on where it is safe so that one run shows every fault."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from spec_rl.diagnostics import Diagnostic, Key, error, listing, quoted, suggestion
+from spec_rl.spec.document import dotted
+from spec_rl.spec.sections import SECTIONS
+from spec_rl.spec.settings import Settings
+from spec_rl.spec.types import TAG
+
+M = TypeVar("M", bound=BaseModel)
+
+MOST_ERRORS = 100
+TOP_LEVEL_KEYS = [*(field.alias or name for name, field in Settings.model_fields.items()), *SECTIONS]
+WANTED = {
+    "dict_type": "should be a table",
+    "model_type": "should be a table",
+    "list_type": "should be a list, in square brackets",
+    "float_type": "should be a number, without quotes",
+    "int_type": "should be a whole number, without quotes",
+    "string_type": "should be text, in quotes",
+    "bool_type": "should be true or false, without quotes",
+    "finite_number": "should be a finite number",
+}
+
+
+def validate(schema: type[M], data: Any, at: Key, faults: list[Diagnostic]) -> tuple[M | None, list[Key]]:
+    """The valid part of the data, if the faulty keys can be left out; and which those were."""
+    try:
+        return schema.model_validate(data), []
+    except ValidationError as failure:
+        faults += explain(failure, schema, at)
+        removed = [_key(problem["loc"]) for problem in failure.errors()]
+    try:
+        data = copy.deepcopy(data)
+        for key in removed:
+            _remove(data, key)
+        return schema.model_validate(data), removed
+    except (ValidationError, LookupError, TypeError):
+        return None, removed
+
+
+def explain(failure: ValidationError, schema: type[BaseModel], at: Key) -> Iterator[Diagnostic]:
+    for problem in failure.errors()[:MOST_ERRORS]:
+        inner = _key(problem["loc"])
+        key = (*at, *inner)
+        name = next((part for part in reversed(key) if isinstance(part, str)), "the spec")
+        if problem["type"] == "extra_forbidden":
+            yield _unknown_key(key, _keys_at(schema, inner[:-1]) if at or len(inner) > 1 else TOP_LEVEL_KEYS)
+        elif problem["type"] == "missing":
+            yield error("missing-key", f"`{name}` is missing from `{dotted(key[:-1])}`. Add it.", key[:-1])
+        else:
+            said = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").replace(" after validation", "")
+            wanted = WANTED.get(problem["type"], said[0].lower() + said[1:])
+            subject = f"An entry of `{name}`" if key and isinstance(key[-1], int) else f"`{name}`"
+            joint = " " if wanted.startswith("should") else ": "
+            yield error("invalid-value", f"{subject}{joint}{wanted}{_given(problem['input'])}.", key)
+
+
+def _given(value: Any) -> str:
+    if isinstance(value, Mapping | list):
+        return ""
+    return f", not {quoted(value) if isinstance(value, str) else str(value).lower()[:40]}"
+
+
+def _unknown_key(key: Key, known: list[str]) -> Diagnostic:
+    name = str(key[-1])
+    if len(key) > 1 and name in TOP_LEVEL_KEYS:
+        hint = " It belongs at the top level: in TOML, move it above the first [table]."
+    else:
+        hint = suggestion(name, known) or f" The keys here are {listing(known, 20)}."
+    return error("unknown-key", f"{quoted(name)} is not a key here.{hint}", key)
+
+
+def _key(location: tuple[str | int, ...]) -> Key:
+    return tuple(part for part in location if not (isinstance(part, str) and (part.startswith(TAG) or part == "[key]")))
+
+
+def _keys_at(schema: type[BaseModel], key: Key) -> list[str]:
+    for part in key:
+        if isinstance(part, str) and part in schema.model_fields:
+            schema = next(_sections_in(schema.model_fields[part].annotation), schema)
+    return [field.alias or name for name, field in schema.model_fields.items()]
+
+
+def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _sections_in(argument)
+
+
+def _remove(data: Any, key: Key) -> None:
+    """Drop the nearest named entry that holds the fault. Lists keep their length, so that later places stay right."""
+    while key and isinstance(key[-1], int):
+        key = key[:-1]
+    for part in key[:-1]:
+        data = data[part]
+    if isinstance(data, dict):
+        data.pop(key[-1], None)
