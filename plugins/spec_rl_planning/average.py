@@ -48,7 +48,7 @@ class Average(Criterion):
 
     def next_values(self, values: Floats, backup: Backup) -> Floats:
         """Half a step, so that a periodic chain settles too."""
-        halfway = (values + backup.values) / 2
+        halfway: Floats = (values + backup.values) / 2
         return halfway if self.model.terminal.any() else halfway - halfway[0]
 
     def shortcuts(self, tolerance: Tolerance, record: Record) -> Iterator[Answer]:

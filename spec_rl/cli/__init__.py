@@ -5,7 +5,6 @@ import importlib
 import io
 import os
 import sys
-from typing import NoReturn
 
 import click
 
@@ -59,7 +58,7 @@ def cli() -> None:
     """Solve tabular reinforcement-learning problems, and logs of episodes, from TOML or JSON specs."""
 
 
-def main() -> NoReturn:
+def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -26,7 +26,7 @@ from spec_rl.spec.discovery import find_specs
 )
 @click.option("--trace", is_flag=True, help="Show each update or return, with its arithmetic.")
 @click.pass_context
-def command(context: click.Context, paths: tuple[str, ...], style: str, output: Path | None, **options: Any) -> None:
+def command(context: click.Context, /, paths: tuple[str, ...], style: str, output: Path | None, **options: Any) -> None:
     """Solve specs, and show the answers. A PATH is a file, a folder, or - for standard input."""
     if output and output.suffix.lower() not in saving.SUFFIXES:
         raise click.BadParameter(f"the name must end in {', '.join(saving.SUFFIXES)}", param_hint="--output")

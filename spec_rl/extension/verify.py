@@ -16,7 +16,7 @@ def verified(result: Any, problem: Problem) -> Result:
     _require(isinstance(result, Result), f"it returned {type(result).__name__}, not a `spec_rl.Result`")
     choices = problem.choices
     states, pairs = len(choices.states), len(choices.pair_action)
-    shapes = {
+    shapes: dict[str, tuple[type, *tuple[int, ...]]] = {
         "values": (float, states),
         "q": (float, pairs),
         "intervals": (float, states, 2),

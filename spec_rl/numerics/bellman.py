@@ -120,7 +120,7 @@ class Bellman:
         A pair that cannot be best even so is skipped, and keeps that upper limit as its entry.
         """
         best, work = np.empty(len(values)), len(self.model.successor) + 4 * len(q)
-        values = np.require(values, float, "CW")
+        values = np.require(values, float, ["C", "W"])
         parts = in_parallel(
             _back_up, self._state_outcomes, work, self.rows, self.discount, values, lift, best, q, choice
         )

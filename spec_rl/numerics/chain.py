@@ -75,7 +75,7 @@ class Chain(NamedTuple):
         trapped = self.trapped()
         if not trapped.any():
             return LinearSystem(*self).solve(gains)
-        paying = gains.reshape(len(trapped), -1).any(axis=1)
+        paying = np.logical_or.reduce(gains.reshape(len(trapped), -1), axis=1)
         settled = self.without(trapped & ~self.graph.reaches(paying))
         endless = settled.graph.reaches(settled.trapped())
         sums = LinearSystem(*settled.without(endless)).solve(gains)

@@ -59,4 +59,4 @@ def proportion_intervals(share: Floats, samples: Ints, confidence: float) -> Flo
     trials = np.where(samples > 1, samples + z**2, np.nan)
     centre = (share * samples + z**2 / 2) / trials
     half = z * np.sqrt(centre * (1 - centre) / trials)
-    return np.clip(np.stack([centre - half, centre + half], axis=1), 0, 1)
+    return np.stack([np.maximum(centre - half, 0), np.minimum(centre + half, 1)], axis=1)

@@ -26,4 +26,4 @@ def render(report: Report, strict: bool) -> str:
     for element in (root, suite):
         element.attrib |= {count: str(len(suite.findall(f".//{tag}"))) for count, tag in tags.items()}
     ElementTree.indent(root)
-    return ElementTree.tostring(root, "us-ascii", xml_declaration=True).decode()
+    return str(ElementTree.tostring(root, "us-ascii", xml_declaration=True), "ascii")

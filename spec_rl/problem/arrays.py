@@ -123,7 +123,7 @@ def total(values: Floats, groups: Ints, count: int) -> Floats:
 
 def ratio(numerator: Array, denominator: Array, otherwise: float = np.nan) -> Floats:
     """Divide, with `otherwise` where there is nothing to divide by."""
-    quotient = np.full(np.broadcast(numerator, denominator).shape, otherwise)
+    quotient = np.full(np.broadcast(numerator, denominator).shape, otherwise, float)
     np.divide(numerator, denominator, out=quotient, where=denominator != 0)
     return quotient
 

@@ -43,7 +43,7 @@ class Choices:
         return range(self.first_pair[state], self.first_pair[state + 1])
 
     def action_of(self, pair: int) -> str:
-        return self.actions[self.pair_action[pair]]
+        return self.actions[int(self.pair_action[pair])]
 
     def find_pairs(self, state: Ints, action: Ints) -> Ints:
         """The pair of each (state, action), or -1."""

@@ -56,7 +56,7 @@ class Names(Sequence[str]):
         names = list(names)
         if self.labels.dtype.kind == "i" and not self.variables and len(self) > 100 * len(names):
             numbers = [int(name) for name in names if re.fullmatch(INTEGER, name)]
-            positions = {str(self.labels[index]): index for index in np.flatnonzero(np.isin(self.labels, numbers))}
+            positions = {str(self.labels[index]): int(index) for index in np.flatnonzero(np.isin(self.labels, numbers))}
         else:
             positions = self._positions if names else {}
         return np.array([positions.get(name, -1) for name in names], np.int32)

@@ -87,5 +87,5 @@ def load_document(document: Document, with_algorithms: bool = True) -> Problem:
 
 
 def _first_algorithm(problem: Problem) -> Any:
-    as_spec = {"log" if isinstance(problem.source, Log) else "model": {}, "policy": problem.policy}
+    as_spec: dict[str, Any] = {"log" if isinstance(problem.source, Log) else "model": {}, "policy": problem.policy}
     return (problem.algorithms or algorithm_entries(as_spec))[0]

@@ -108,11 +108,9 @@ def _plan(document: Document, request: Request) -> tuple[SpecReport, list[Task]]
         document = with_algorithms(document, request.algorithms)
         for key, value in request.assignments:
             document = with_value(document, key, value, offered, Place(document.file))
-        sweep, points = document.data.get("sweep"), [{}]
-        if isinstance(sweep, dict) and sweep:
-            require_shallow(sweep)
-            # A key that is set from outside is no longer swept.
-            points = sweep_points(sweep, fixed=dict(request.assignments))
+        require_shallow(document.swept)
+        # A key that is set from outside is no longer swept.
+        points = sweep_points(document.swept, fixed=dict(request.assignments))
         batch, tasks = os.urandom(8).hex(), []
         for point in points:
             varied = document

@@ -37,7 +37,7 @@ def _plain(value: Any) -> Any:
 def options_of(registry: Registry, name: str) -> Collection[str] | None:
     """An algorithm's options as a spec writes them, or `None` if it is not installed."""
     kind = registry.algorithms.get(name)
-    return kind and [field.alias or option for option, field in kind.model_fields.items()]
+    return None if kind is None else [field.alias or option for option, field in kind.model_fields.items()]
 
 
 def objections(problem: Problem, algorithm: Algorithm, index: int, registry: Registry) -> list[Diagnostic]:

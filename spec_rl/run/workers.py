@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from spec_rl.diagnostics import Place, SpecError, error
 from spec_rl.extension.registry import installed
@@ -135,7 +135,7 @@ class Cluster(Workers):
                 error("missing-extra", '`--cluster` needs Dask: pip install "spec-rl[cluster]".', Place(None))
             ) from None
         try:
-            self.client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as failure:
             message = f"No Dask scheduler answers at {address} ({failure}). Start one with `dask scheduler`, or correct the address."
             raise SpecError(error("worker-fault", message, Place(None))) from None

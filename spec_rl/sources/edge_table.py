@@ -6,6 +6,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, error, listing, quoted, stop_on_errors, suggestion
 from spec_rl.problem import Names
+from spec_rl.problem.arrays import Floats
 from spec_rl.sources.edges import Edges
 from spec_rl.sources.tables.header import Layout
 from spec_rl.sources.tables.sheets import open_sheet
@@ -33,7 +34,7 @@ def read_edge_table(name: str, folder: Path, faults: list[Diagnostic]) -> Edges:
     table = Table([(sheet, roles)], LAYOUT, faults)
     states, (source, target) = table.names("from", "to")
     actions, (action,) = table.names("action") if "action" in roles else (Names([]), [np.full(table.rows, -1)])
-    numbers = {role: table.numbers(role) for role in ("probability", "reward") if role in roles}
+    numbers: dict[str, Floats] = {role: table.numbers(role) for role in ("probability", "reward") if role in roles}
     for role, blank in {
         "from": source < 0,
         "to": target < 0,

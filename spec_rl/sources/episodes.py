@@ -58,7 +58,7 @@ def inline_log(section: LogSection, faults: list[Diagnostic]) -> Log:
 
     def place(row: int, role: str) -> Where:
         at = written[row].at
-        return at if isinstance(at, InText) else (*at, role)  # type: ignore[return-value]
+        return at if isinstance(at, InText) else (*at, role)
 
     rows = StepRows(
         states,

@@ -114,7 +114,7 @@ def _read(table: Table) -> tuple[StepRows, tuple[Ints, Ints, int] | None, Array 
         rows.actions, (rows.action,) = table.names("action")
     if "propensity" in roles:
         rows.propensity = table.numbers("propensity")
-    flags = {role: table.flags(role) for role in ("terminated", "truncated") if role in roles}
+    flags: dict[str, Flags] = {role: table.flags(role) for role in ("terminated", "truncated") if role in roles}
     return rows, episode, table.order("step") if "step" in roles else None, flags
 
 

@@ -60,7 +60,12 @@ def build_policy(
             for state in shares
             for action, share in shares[state].items()
         ]
-        decisions = decisions_of(rows, lambda row, _: (*KEY, *rows[row][: 1 + isinstance(given[rows[row][0]], dict)]))
+        decisions = decisions_of(
+            rows,
+            lambda row, _: (
+                (*KEY, rows[row][0], rows[row][1]) if isinstance(given[rows[row][0]], dict) else (*KEY, rows[row][0])
+            ),
+        )
     elif given.lower().endswith(".json"):
         decisions = _saved(local_file(given, folder, KEY, limits.TABLE_BYTES))
     else:

@@ -45,7 +45,7 @@ def _choose(test: Floats, chosen: Floats | float, otherwise: Floats | float) -> 
 
 
 def _truth(value: Floats) -> Floats:
-    return np.abs(np.sign(value))
+    return np.where(np.isnan(value), value, value != 0)
 
 
 def _round(value: Floats, digits: Floats | float = 0.0) -> Floats:

@@ -67,7 +67,10 @@ def pairs_of(program: Program, index: Ints) -> Pairs:
 
 def _with_each(pairs: Pairs, variable: Variable) -> Pairs:
     if variable.ends is None:
-        low, sizes = np.zeros(len(pairs.owner)), np.full(len(pairs.owner), np.size(variable.values))
+        low, sizes = (
+            np.zeros(len(pairs.owner)),
+            np.full(len(pairs.owner), 0 if variable.values is None else len(variable.values)),
+        )
     else:
         low, high = np.ceil(pairs.values(variable.ends[0]) - NEAR), np.floor(pairs.values(variable.ends[1]) + NEAR)
         sizes = np.nan_to_num(np.clip(high / 2 - low / 2, -0.5, 1e18) * 2 + 1)

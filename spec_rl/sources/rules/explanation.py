@@ -16,9 +16,9 @@ from spec_rl.sources.rules.variables import StateVariable, readable, shown
 def explain(stages: Stages, index: int) -> Diagnostic:
     program, state = stages.program, np.array([index])
     conditions = [(program.terminal, replace(program, terminal=None, actions=[], allowed=None))]
-    for done, variable in enumerate(program.actions):
+    for done, action in enumerate(program.actions):
         conditions += [
-            (end, replace(program, actions=program.actions[:done], allowed=None)) for end in variable.ends or ()
+            (end, replace(program, actions=program.actions[:done], allowed=None)) for end in action.ends or ()
         ]
     conditions.append((program.allowed, replace(program, allowed=None)))
     for node, before in conditions:

@@ -134,7 +134,7 @@ def _merged(rows: Rows) -> Rows:
 def _joined(parts: list[Rows]) -> Rows:
     group, probability, earned, columns, witness = zip(*parts)
     tables = ({node: np.concatenate([one[node] for one in table]) for node in table[0]} for table in (columns, witness))
-    return Rows(*map(np.concatenate, (group, probability, earned)), *tables)  # type: ignore[call-arg,arg-type]
+    return Rows(*map(np.concatenate, (group, probability, earned)), *tables)  # type: ignore[arg-type]
 
 
 def _require(draw: Draw, amount: float, most: int, fault: str) -> None:

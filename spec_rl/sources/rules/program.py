@@ -42,7 +42,7 @@ class Draw(NamedTuple):
 
     @property
     def inputs(self) -> list[Node]:
-        return self.arguments + [self.cap] * (self.cap is not None)  # type: ignore[operator]
+        return [*self.arguments, self.cap] if self.cap else self.arguments
 
 
 @dataclass(frozen=True)

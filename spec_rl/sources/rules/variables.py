@@ -75,7 +75,7 @@ class StateSpace:
 def readable(node: Node, values: Floats, labels: list[str]) -> Array:
     """A variable's values as they are shown: names, whole numbers, or other numbers."""
     if node.kind == "name":
-        return np.array(labels, object)[values.astype(int)]
+        return np.take(np.array(labels, object), values.astype(int))
     return values.astype(np.int64) if (np.abs(values) < 2**53).all() and (values % 1 == 0).all() else values
 
 
@@ -94,8 +94,8 @@ def coded(column: Floats) -> tuple[Ints, int]:
         codes = (column - low).astype(np.int32)
         if (codes + low == column).all():
             return codes, int(high - low) + 1
-    values, codes = np.unique(column, return_inverse=True)
-    return codes, len(values)
+    values, ranks = np.unique(column, return_inverse=True)
+    return ranks, len(values)
 
 
 def alike(columns: Iterable[Floats], rows: int) -> tuple[Ints, Ints]:

@@ -38,6 +38,7 @@ def as_flags(column: pl.Series) -> tuple[Flags, Complaints]:
 
 def as_numbers(column: pl.Series, separator: str | None) -> tuple[Floats, Complaints]:
     """NaN for a blank, and for a cell that has a complaint."""
+    complaints: Complaints
     typed = column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null)
     plain = column.cast(pl.Float64) if typed else as_text(column).cast(pl.Float64, strict=False)
     if typed or (

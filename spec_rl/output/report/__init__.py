@@ -1,0 +1,1 @@
+"""One HTML file with the pictures. Needs the extra `report`."""

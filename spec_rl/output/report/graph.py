@@ -1,0 +1,98 @@
+"""A small model as a graph, with the best moves marked."""
+
+import numpy as np
+from matplotlib.patches import FancyArrowPatch
+
+from spec_rl.output.report.canvas import ACCENT, FAINT, INK, Picture, canvas, picture, short
+from spec_rl.output.wording import figures
+from spec_rl.problem import Model, Result
+from spec_rl.problem.arrays import Floats, owners
+
+MOST_STATES = 25
+MOST_EDGES = 120
+RADIUS = 21
+"""Of a state's circle, in points."""
+
+
+def state_graph(result: Result) -> Picture | None:
+    model = result.choices
+    if not isinstance(model, Model) or len(model.states) > MOST_STATES or model.drawing or model.states.variables:
+        return None
+    edges: dict[tuple[int, int], list[str]] = {}
+    for pair, successor in zip(owners(model.first_outcome).tolist(), model.successor.tolist()):
+        state = int(model.pair_state[pair])
+        is_best = (
+            result.best[pair] if result.best is not None else result.choice is not None and result.choice[state] == pair
+        )
+        edges.setdefault((state, successor), []).extend([model.action_of(pair)] * bool(is_best and model.has_choices))
+    if len(edges) > MOST_EDGES:
+        return None
+
+    place, axes = _layout(len(model.states), list(edges)), canvas(8, 3 + len(model.states) ** 0.5 * 0.6)
+    for (state, successor), best in sorted(edges.items(), key=lambda edge: bool(edge[1])):
+        colour, width = (ACCENT, 2.0) if best else (FAINT, 1.0)
+        named = short(", ".join(name for name in dict.fromkeys(best) if name != model.states[successor]))
+        if state == successor:
+            axes.annotate(
+                f"↻ {named}",
+                tuple(place[state]),
+                (RADIUS - 4, RADIUS - 4),
+                textcoords="offset points",
+                color=colour,
+                size=11,
+            )
+            continue
+        ends = tuple(place[state]), tuple(place[successor])
+        axes.add_patch(
+            FancyArrowPatch(
+                *ends,
+                arrowstyle="-|>",
+                mutation_scale=13,
+                shrinkA=RADIUS,
+                shrinkB=RADIUS,
+                connectionstyle="arc3,rad=0.12",
+                color=colour,
+                lw=width,
+            )
+        )
+        if named:
+            x, y = 0.6 * place[state] + 0.4 * place[successor]
+            axes.text(
+                x,
+                y,
+                named,
+                color=ACCENT,
+                size=8,
+                ha="center",
+                va="center",
+                bbox={"fc": "white", "ec": "none", "pad": 1, "alpha": 0.8},
+            )
+    fills = np.where(model.terminal | model.goals, "#d3f0dd", "#eef4fa")
+    axes.scatter(*place.T, s=(2 * RADIUS) ** 2, c=fills, edgecolors=INK, linewidths=0.8, zorder=3)
+    for (x, y), name, value in zip(place, model.states, figures(result.values, 3)):
+        axes.annotate(short(name, 12), (x, y), (0, 2), textcoords="offset points", ha="center", weight="bold", zorder=4)
+        axes.annotate(value, (x, y), (0, -10), textcoords="offset points", ha="center", size=8, zorder=4)
+    axes.margins(0.14)
+    axes.set_axis_off()
+    return picture(
+        axes, "States and moves", "Each state shows its value. The policy's moves are blue, and endings are green."
+    )
+
+
+def _layout(size: int, edges: list[tuple[int, int]]) -> Floats:
+    """Place states so that distances on the page follow distances in the graph, by stress majorisation."""
+    distance = np.full((size, size), float(size))
+    for state, successor in edges:
+        distance[state, successor] = distance[successor, state] = 1
+    np.fill_diagonal(distance, 0)
+    for through in range(size):
+        distance = np.minimum(distance, distance[:, [through]] + distance[[through], :])
+    distance = np.minimum(distance, distance[distance < size].max() + 1)
+    angle = 2 * np.pi * np.arange(size) / size
+    place = np.stack([np.cos(angle), np.sin(angle)], axis=1)
+    for _ in range(300):
+        apart = place[:, None] - place[None]
+        place = (apart * (distance / np.maximum(np.linalg.norm(apart, axis=2), 1e-9))[..., None]).mean(axis=1)
+    turned: Floats = place @ np.linalg.svd(place)[2].T  # the long way across the page
+    turned[:, 1] *= np.ptp(turned[:, 1]) > 0.1 * np.ptp(turned[:, 0])
+    return turned

@@ -1,0 +1,168 @@
+"""The checks of the conformance kit. Each takes an algorithm and a tolerance, and raises `AssertionError`."""
+
+import pickle
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+from spec_rl.extension.algorithm import Algorithm
+from spec_rl.problem import Policy, Problem, Result
+from spec_rl.problem.arrays import magnitude
+from spec_rl.run.api import load, solve
+from spec_rl.testing import examples, oracle
+from spec_rl.testing.strategies import models
+
+ROUNDING = 1e-11
+"""The oracle's own error, as a share of the rewards' and values' size."""
+
+
+def right_on_known_problems(algorithm: Algorithm, tolerance: float) -> None:
+    for problem in _known(algorithm):
+        _require_right(problem, solve(problem, algorithm), tolerance)
+
+
+def right_on_generated_problems(algorithm: Algorithm, tolerance: float) -> None:
+    _for_generated(algorithm, lambda problem: _require_right(problem, solve(problem, algorithm), tolerance))
+
+
+def error_bound_holds(algorithm: Algorithm, tolerance: float) -> None:
+    def check(problem: Problem) -> None:
+        result = solve(problem, algorithm)
+        if result.error_bound is not None:
+            error, scale = _error(problem, result)
+            assert error <= result.error_bound + ROUNDING * scale, (
+                f"the error {error:g} exceeds the bound {result.error_bound:g}"
+            )
+
+    for problem in _known(algorithm):
+        check(problem)
+    if algorithm.supports.exact:
+        _for_generated(algorithm, check)
+
+
+def terminal_states_earn_nothing(algorithm: Algorithm, tolerance: float) -> None:
+    """Also from a hopeful first guess, which a terminal state must not keep."""
+    problem = _asked(algorithm, load(examples.patience(0.5)))
+    if "initial_q" in type(algorithm).model_fields:
+        algorithm = algorithm.model_copy(update={"initial_q": 5.0})
+    values = solve(problem, algorithm).to_dict()["values"]
+    assert values["end"] == 0, f"a terminal state is worth {values['end']}"
+    assert abs(values["there"] - 8) <= 8 * tolerance + 1e-3, f"a last step that pays 8 is worth {values['there']}"
+
+
+def reproducible_by_seed(algorithm: Algorithm, tolerance: float) -> None:
+    problem = _asked(algorithm, load(examples.gamble(0.9)))
+    first, again = (solve(problem, algorithm).to_dict() for _ in range(2))
+    assert first == again, "two runs with the same options differ"
+    if "seed" in type(algorithm).model_fields and not algorithm.supports.exact:
+        other = solve(problem, algorithm.model_copy(update={"seed": first["options"]["seed"] + 1})).to_dict()
+        assert other["values"] != first["values"], "another seed gives the very same values, so the seed is ignored"
+
+
+def leaves_the_problem_unchanged(algorithm: Algorithm, tolerance: float) -> None:
+    for problem in (load(examples.gamble(0.9)), examples.lopsided_log(cut=False)):
+        problem = _asked(algorithm, problem)
+        before = _fingerprint(problem)
+        solve(problem, algorithm)
+        assert _fingerprint(problem) == before, "solving changed the problem's arrays"
+
+
+def unknown_stays_unknown(algorithm: Algorithm, tolerance: float) -> None:
+    cut = algorithm.supports.cut_episodes or algorithm.supports.reads == "model"
+    answer = solve(_asked(algorithm, examples.lopsided_log(cut)), algorithm).to_dict()
+    assert answer["error_bound"] is None, "an answer from a log claims a bound"
+    assert answer["values"]["porch"] is not None and answer["values"]["porch"] < -1, (
+        "a state with data has no sound value"
+    )
+    for state in ("cellar", "stairs") if cut else ():
+        assert answer["values"][state] is None, (
+            f"{state} rests on no data, and is given the value {answer['values'][state]}"
+        )
+    if answer["policy"]:
+        assert answer["policy"]["hall"] == "go" and answer["policy"].get("cellar") is None, (
+            "an untried action is recommended"
+        )
+
+
+def _asked(algorithm: Algorithm, problem: Problem) -> Problem:
+    """The problem with a policy, if the algorithm needs one there."""
+    task, is_model = algorithm.supports.task, problem.choices is problem.source
+    if task == "optimize" or (task == "evaluate" and not is_model):
+        return problem
+    return replace(problem, policy=Policy.uniform(problem.choices))
+
+
+def _variants(algorithm: Algorithm) -> list[dict[str, Any]]:
+    supports = algorithm.supports
+    variants: list[dict[str, Any]] = [{"discount": 0.5}, {"discount": 0.9, "objective": "minimize"}]
+    variants += [{"discount": 1.0}] * supports.undiscounted + [{"discount": 1.0, "horizon": 3}] * supports.horizon
+    return variants + [{"discount": 1.0, "criterion": "average"}] * supports.average
+
+
+def _known(algorithm: Algorithm) -> Iterator[Problem]:
+    for example in (examples.patience, examples.revisits, examples.gamble):
+        for variant in _variants(algorithm):
+            yield _asked(algorithm, replace(load(example(0.5)), **variant))
+
+
+def _for_generated(algorithm: Algorithm, check: Callable[[Problem], None]) -> None:
+    exact = algorithm.supports.exact
+
+    @st.composite
+    def problems(draw: st.DrawFn) -> Problem:
+        variant = draw(st.sampled_from(_variants(algorithm)))
+        must_end = (variant["discount"] == 1 and "horizon" not in variant) or not exact
+        problem = draw(models(max_states=4, max_actions=2 + exact, always_ends=must_end))
+        if "criterion" in variant:  # restart in place of ending, which gives every state one gain that is not just 0
+            problem = replace(problem, source=examples.restarting(problem.model))
+        return _asked(algorithm, replace(problem, **variant))
+
+    phases = [Phase.generate, *[Phase.shrink] * exact]
+    chosen = settings(
+        max_examples=40 if exact else 8,
+        deadline=None,
+        derandomize=True,
+        database=None,
+        phases=phases,
+        suppress_health_check=list(HealthCheck),
+        report_multiple_bugs=False,
+    )
+    chosen(given(problems())(lambda problem: check(problem)))()
+
+
+def _truth(problem: Problem) -> Any:
+    return (
+        oracle.optimal_values(problem)
+        if problem.policy is None
+        else oracle.policy_values(problem, problem.policy.probability)
+    )
+
+
+def _error(problem: Problem, result: Result) -> tuple[float, float]:
+    """The largest error, and the size against which to judge it."""
+    truth, model = _truth(problem), problem.model
+    paid = model.reward if model.outcome_reward is None else model.outcome_reward
+    found = result.values if result.gain is None else result.gain
+    return float(np.abs(found - truth).max()), max(magnitude(truth), magnitude(paid))
+
+
+def _require_right(problem: Problem, result: Result, tolerance: float) -> None:
+    error, scale = _error(problem, result)
+    allowed = tolerance * scale + min(result.error_bound or 0, 0.01 * scale + 1e-3)
+    assert error <= allowed, f"at discount {problem.discount} the values {result.values} should be {_truth(problem)}"
+    if result.optimized and problem.horizon is None:
+        assert result.choice is not None
+        earned = oracle.policy_values(problem, oracle.deterministic(problem.model, result.choice))
+        assert np.abs(earned - _truth(problem)).max() <= 2 * allowed, (
+            f"the policy earns {earned}, not {_truth(problem)}"
+        )
+
+
+def _fingerprint(problem: Problem) -> bytes:
+    source = problem.source
+    arrays = [value for name in source.__dataclass_fields__ if isinstance(value := getattr(source, name), np.ndarray)]
+    return pickle.dumps([array.tolist() for array in arrays] + [problem.policy and problem.policy.probability.tolist()])

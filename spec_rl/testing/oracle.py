@@ -1,0 +1,56 @@
+"""Right answers for small models, from dense matrices and by trying every policy. It shares no code with a planner."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from spec_rl.problem import Model, Problem
+from spec_rl.problem.arrays import Floats, Ints, owners
+
+
+def _dense(model: Model) -> Floats:
+    transitions = np.zeros((len(model.reward), len(model.states)))
+    np.add.at(transitions, (owners(model.first_outcome), model.successor), model.probability)
+    return transitions
+
+
+def deterministic(model: Model, choice: Ints) -> Floats:
+    return np.isin(np.arange(len(model.reward)), choice).astype(float)
+
+
+def policy_values(problem: Problem, probability: Floats) -> Floats:
+    """What a policy earns from each state; under the average criterion, its gain."""
+    model, size = problem.model, len(problem.model.states)
+    taken = (model.pair_state == np.arange(size)[:, None]) * probability
+    chain, reward = taken @ _dense(model), taken @ model.reward
+    if problem.criterion == "average":
+        limit = (chain + np.diag(2.0 - chain.sum(axis=1))) / 2  # staying put half the time leaves the average alone
+        for _ in range(50):
+            limit = limit @ limit
+            limit /= limit.sum(axis=1, keepdims=True)
+        gain: Floats = limit @ reward
+        return gain
+    if problem.horizon is None:
+        return np.linalg.solve(np.eye(size) - problem.discount * chain, reward)
+    values: Floats = np.zeros(size)
+    for _ in range(problem.horizon):
+        values = reward + problem.discount * chain @ values
+    return values
+
+
+def every_policy(model: Model) -> Iterator[Floats]:
+    for choice in product(*(model.pairs_of(state) for state in np.flatnonzero(~model.terminal))):
+        yield deterministic(model, np.array(choice))
+
+
+def optimal_values(problem: Problem) -> Floats:
+    model, sign = problem.model, 1 if problem.objective == "maximize" else -1
+    if problem.horizon is None:
+        best: Floats = sign * np.max([sign * policy_values(problem, policy) for policy in every_policy(model)], axis=0)
+        return best
+    values: Floats = np.zeros(len(model.states))
+    for _ in range(problem.horizon):
+        q = sign * (model.reward + problem.discount * _dense(model) @ values)
+        values = sign * np.array([max(q[model.pairs_of(state)], default=0) for state in range(len(values))])
+    return values
