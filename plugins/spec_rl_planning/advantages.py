@@ -3,7 +3,7 @@
 import numpy as np
 
 from spec_rl import Model
-from spec_rl.numerics import EPSILON, Floats, Kernel, Rows, in_parallel
+from spec_rl.numerics import EPSILON, Floats, Kernel, Rows, in_parallel, signed
 
 
 def advantages(model: Model, reward: Floats, values: Floats) -> tuple[Floats, Floats]:
@@ -18,7 +18,7 @@ def advantages(model: Model, reward: Floats, values: Floats) -> tuple[Floats, Fl
 def _advantages(low: int, high: int, rows: Rows, values: Floats, advantage: Floats, slack: Floats) -> None:
     for state in range(low, high):
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-            first, last = int(rows.first_outcome[pair]), int(rows.first_outcome[pair + 1])
+            first, last = signed(rows.first_outcome[pair]), signed(rows.first_outcome[pair + 1])
             gain, size = rows.reward[pair], abs(rows.reward[pair])
             for outcome in range(first, last):
                 rise = rows.probability[outcome] * (values[rows.successor[outcome]] - values[state])

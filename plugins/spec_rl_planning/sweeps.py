@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics import Floats, Ints, Kernel, Rows, expectation, in_parallel
+from spec_rl.numerics import Floats, Ints, Kernel, Rows, expectation, in_parallel, signed
 
 WIDEST_PADDED = 4
 """Rows up to this long are padded to one width, for which the loop is compiled with no inner branch."""
@@ -58,14 +58,14 @@ def _measure(rows: Rows, choice: Ints, policy: Gathered) -> None:
         if policy.first[state] != begin:
             policy.first[state], policy.pair[state] = begin, -2
         if choice[state] >= 0:
-            begin += int(rows.first_outcome[choice[state] + 1]) - int(rows.first_outcome[choice[state]])
+            begin += signed(rows.first_outcome[choice[state] + 1]) - signed(rows.first_outcome[choice[state]])
     policy.first[len(choice)] = begin
 
 
 @Kernel
 def _gather(low: int, high: int, rows: Rows, discount: float, choice: Ints, policy: Gathered) -> None:
     for state in range(max(low, 0), high):
-        pair, slot = choice[state], int(policy.first[state])
+        pair, slot = choice[state], signed(policy.first[state])
         if pair != policy.pair[state]:
             policy.pair[state], policy.reward[state] = pair, 0.0
             if pair >= 0:
@@ -76,7 +76,7 @@ def _gather(low: int, high: int, rows: Rows, discount: float, choice: Ints, poli
                         discount * rows.probability[outcome],
                     )
                     slot += 1
-            for padding in range(slot, policy.first[state + 1]):
+            for padding in range(slot, signed(policy.first[state + 1])):
                 policy.successor[padding], policy.weight[padding] = state, 0.0
 
 
@@ -90,7 +90,7 @@ def _sweeper(width: int) -> Kernel[[int, int, Gathered, Floats, Floats], tuple[f
                 for slot in range(width):
                     value += policy.weight[state * width + slot] * values[policy.successor[state * width + slot]]
             else:
-                first, last = policy.first[state], policy.first[state + 1]
+                first, last = signed(policy.first[state]), signed(policy.first[state + 1])
                 value = policy.reward[state] + expectation(first, last, policy.successor, policy.weight, values)
             change = value - values[state]
             into[state] = value

@@ -2,7 +2,7 @@
 
 import math
 
-from spec_rl.numerics import Plan, Step, Table, move_toward
+from spec_rl.numerics import Plan, Step, Table, move_toward, signed
 
 
 def q_learning(table: Table, plan: Plan, step: Step) -> float:
@@ -18,7 +18,7 @@ def sarsa(table: Table, plan: Plan, step: Step) -> float:
 
 def expected_sarsa(table: Table, plan: Plan, step: Step) -> float:
     """Van Seijen, van Hasselt, Whiteson and Wiering (2009)."""
-    first, last = int(table.first_pair[step.successor]), int(table.first_pair[step.successor + 1])
+    first, last = signed(table.first_pair[step.successor]), signed(table.first_pair[step.successor + 1])
     summed = 0.0
     for pair in range(first, last):
         summed += table.held[pair]

@@ -124,7 +124,8 @@ def blamed_on(culprit: str) -> Iterator[None]:
     except (SpecError, MemoryError):
         raise
     except (Exception, SystemExit) as failure:
-        message = f"{culprit} failed with {type(failure).__name__}: {failure}. Tell its author, or uninstall it."
+        said = str(failure).partition("\n")[0][:300].rstrip(".")
+        message = f"{culprit} failed with {type(failure).__name__}: {said}. Tell its author, or uninstall it."
         raise PluginError(error("plugin-fault", message)) from failure
 
 

@@ -2,11 +2,11 @@
 
 from spec_rl.numerics.bellman import Backup, Bellman, Rows, expectation
 from spec_rl.numerics.chain import Chain, follow
+from spec_rl.numerics.choosing import greedy, route, toward_the_end
 from spec_rl.numerics.counting import MOST_UNKNOWN, Counted, count, mean_value, without_unknown
 from spec_rl.numerics.graph import Graph, end_components
-from spec_rl.numerics.greedy import greedy, route, toward_the_end
 from spec_rl.numerics.intervals import proportion_intervals, student_intervals
-from spec_rl.numerics.kernels import Kernel, in_parallel, unsigned
+from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
 from spec_rl.numerics.learning.table import Plan, Rule, Step, Table, move_toward
 from spec_rl.numerics.linear import LinearSystem
 from spec_rl.numerics.progress import report_progress
@@ -68,6 +68,7 @@ __all__ = [
     "report_progress",
     "route",
     "rows_of",
+    "signed",
     "simulate",
     "spread",
     "student_intervals",

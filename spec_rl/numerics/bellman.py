@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics.kernels import Kernel, in_parallel, unsigned
+from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
 from spec_rl.problem import Model
 from spec_rl.problem.arrays import EPSILON, Floats, Ints
 
@@ -58,7 +58,7 @@ def expectation(first: int, last: int, successor: Ints, probability: Floats, val
 
 
 def look_ahead(rows: Rows, pair: int, discount: float, values: Floats) -> float:
-    first, last = rows.first_outcome[pair], rows.first_outcome[pair + 1]
+    first, last = signed(rows.first_outcome[pair]), signed(rows.first_outcome[pair + 1])
     q: float = rows.reward[pair] + discount * expectation(first, last, rows.successor, rows.probability, values)
     return q
 
@@ -81,7 +81,7 @@ def _back_up(
         if held >= 0:
             chosen = held
             top = q[held] = look_ahead(rows, held, discount, values)
-            for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+            for pair in range(signed(rows.first_pair[state]), signed(rows.first_pair[state + 1])):
                 if pair != held:
                     value = q[pair] + lift
                     if not value < top:

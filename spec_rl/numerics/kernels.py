@@ -104,6 +104,11 @@ def unsigned(indices: Ints) -> Ints:
     return indices.view(np.uint32)
 
 
+def signed(index: int) -> int:
+    """For loops: an entry of such a view as an ordinary integer. Numba would mix the two kinds into a float."""
+    return index + 0
+
+
 def _unboxed(argument: Any) -> Any:
     """Memory views yield Python's own numbers, which are quicker than NumPy's and never overflow."""
     if isinstance(argument, np.ndarray):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics.kernels import Kernel, in_parallel, unsigned
+from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
 from spec_rl.problem import Model
 from spec_rl.problem.arrays import Flags, Floats, Ints, spread
 
@@ -82,10 +82,10 @@ class World(NamedTuple):
 
 
 def sample_start(world: World, random: int) -> int:
-    state: int = world.start_state[draw(world.start_begins, 0, len(world.start_state), random)]
+    state: int = signed(world.start_state[draw(world.start_begins, 0, len(world.start_state), random)])
     return state
 
 
 def sample_outcome(world: World, pair: int, random: int) -> int:
-    first = int(world.first_outcome[pair])
-    return draw(world.begins, first, int(world.first_outcome[pair + 1]) - first, random)
+    first = signed(world.first_outcome[pair])
+    return draw(world.begins, first, signed(world.first_outcome[pair + 1]) - first, random)

@@ -4,7 +4,7 @@ import numpy as np
 
 from spec_rl import limits
 from spec_rl.diagnostics import SpecError, error
-from spec_rl.numerics.kernels import Kernel
+from spec_rl.numerics.kernels import Kernel, signed
 from spec_rl.numerics.progress import report_progress
 from spec_rl.numerics.sampling import Noise, World, draw, sample_outcome, sample_start, thresholds
 from spec_rl.problem import Log, Model, Policy
@@ -61,8 +61,8 @@ def _walk(world: World, choose: Ints, max_steps: int, walker: Ints, noise: Ints,
     while 3 * step < len(noise) and (state >= 0 or left > 0):
         if state < 0:
             state, length, left = sample_start(world, noise[3 * step]), 0, left - 1
-        first = int(world.first_pair[state])
-        pair = draw(choose, first, int(world.first_pair[state + 1]) - first, noise[3 * step + 1])
+        first = signed(world.first_pair[state])
+        pair = draw(choose, first, signed(world.first_pair[state + 1]) - first, noise[3 * step + 1])
         outcome = sample_outcome(world, pair, noise[3 * step + 2])
         state, length = world.successor[outcome], length + 1
         if world.stops[state] or length == max_steps:

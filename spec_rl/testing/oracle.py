@@ -40,7 +40,7 @@ def policy_values(problem: Problem, probability: Floats) -> Floats:
 
 
 def every_policy(model: Model) -> Iterator[Floats]:
-    for choice in product(*(model.pairs_of(state) for state in np.flatnonzero(~model.terminal))):
+    for choice in product(*(model.pairs_of(state) for state in np.flatnonzero(~model.terminal).tolist())):
         yield deterministic(model, np.array(choice))
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics.kernels import Kernel
+from spec_rl.numerics.kernels import Kernel, signed
 from spec_rl.numerics.learning.table import Plan, Rule, Step, Table, choose, refresh
 from spec_rl.numerics.sampling import ONE, World, sample_outcome, sample_start
 from spec_rl.problem.arrays import Floats, Ints
@@ -79,7 +79,7 @@ def episode_loop(rule: Rule) -> Kernel[[World, Table, Plan, Lanes, int, Ints], t
                 state, pair, outcome = lanes.state[lane], lanes.pair[lane], lanes.outcome[lane]
                 if pair < 0:
                     continue
-                successor, reward, random = int(world.successor[outcome]), world.reward[outcome], noise[used + lane]
+                successor, reward, random = signed(world.successor[outcome]), world.reward[outcome], noise[used + lane]
                 length, next_pair = lanes.length[lane] + 1, -1
                 over = world.stops[successor] or length == lanes.max_steps
                 lives = not over or world.first_pair[successor] < world.first_pair[successor + 1]
@@ -91,9 +91,9 @@ def episode_loop(rule: Rule) -> Kernel[[World, Table, Plan, Lanes, int, Ints], t
                     history[lane, length - 1, 2] = outcome
                     later, then = math.nan, next_pair
                     for time in range(length - 1 if over else -1, -1, -1):
-                        taken, result = int(history[lane, time, 1]), history[lane, time, 2]
+                        taken, result = signed(history[lane, time, 1]), history[lane, time, 2]
                         past = Step(
-                            taken, world.reward[result], int(world.successor[result]), then, later, False, 1.0, 0
+                            taken, world.reward[result], signed(world.successor[result]), then, later, False, 1.0, 0
                         )
                         later, then = update(table, plan, past), taken
                     for time in range(length if over else 0):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl import limits
-from spec_rl.numerics.kernels import unsigned
+from spec_rl.numerics.kernels import signed, unsigned
 from spec_rl.numerics.sampling import ONE
 from spec_rl.problem import Choices, TraceLine
 from spec_rl.problem.arrays import Floats, Ints
@@ -123,7 +123,7 @@ def move_toward(table: Table, plan: Plan, step: Step, outlook: float, exact: boo
 
 def refresh(table: Table, state: int) -> None:
     """Bring a state's `value` and `best` up to date."""
-    first, last = int(table.first_pair[state]), int(table.first_pair[state + 1])
+    first, last = signed(table.first_pair[state]), signed(table.first_pair[state + 1])
     top, lowest, highest = table.q[first], first, first
     for pair in range(first + 1, last):
         value = table.q[pair]
@@ -136,8 +136,8 @@ def refresh(table: Table, state: int) -> None:
 
 def choose(table: Table, state: int, explore: int, stretch: float, random: int) -> int:
     """An epsilon-greedy pair, with ties broken at random. `explore` is epsilon times `ONE`; `stretch`, its inverse."""
-    first = int(table.first_pair[state])
-    count = int(table.first_pair[state + 1]) - first
+    first = signed(table.first_pair[state])
+    count = signed(table.first_pair[state + 1]) - first
     pair: int = table.best[state]
     if pair < 0 and random >= explore:
         ties = 0

@@ -61,7 +61,7 @@ def values(result: Result) -> Picture | None:
         axes, caption = canvas(8, 2.6), f"How the {word}s of {len(known):,} states are spread."
         low, high = result.values[known].min(), result.values[known].max()
         margin = 1e-6 * max(abs(low), abs(high), 1e-9)
-        axes.hist(result.values[known], 50, (low - margin, high + margin), color=ACCENT)
+        axes.hist(result.values[known], 50, range=(low - margin, high + margin), color=ACCENT)
         axes.set(xlabel=word, ylabel="states")
     return picture(axes, "Values", caption)
 

@@ -38,7 +38,7 @@ def grid(result: Result) -> Picture | None:
         ink = ink_on(image.to_rgba(result.values[state])) if state >= 0 else "#b3261e"
         size = min(15, 260 / max(states.shape))
         axes.text(
-            column, row, short(letters[row, column].strip(".#")) + arrow, ha="center", va="center", color=ink, size=size
+            column, row, short(drawing[row][column].strip(".#")) + arrow, ha="center", va="center", color=ink, size=size
         )
     if len(path := _likeliest_path(result)) > 1:
         row, column = (np.zeros(len(result.values) + 1) for _ in range(2))
@@ -148,7 +148,7 @@ def _heat(axes: Axes, cells: Floats, meaning: str, **options: Any) -> Any:
 
 def _write_cells(axes: Axes, image: Any, cells: Floats, size: float) -> None:
     rows, columns = np.nonzero(~np.isnan(cells))
-    for row, column, text in zip(rows, columns, figures(cells[rows, columns], 4)):
+    for row, column, text in zip(rows.tolist(), columns.tolist(), figures(cells[rows, columns], 4)):
         axes.text(
             column, row, text, ha="center", va="center", size=size, color=ink_on(image.to_rgba(cells[row, column]))
         )

@@ -41,11 +41,12 @@ def _test(compare: np.ufunc) -> Callable[[Floats, Floats], Floats]:
 
 
 def _choose(test: Floats, chosen: Floats | float, otherwise: Floats | float) -> Floats:
-    return np.where(test != 0, chosen, otherwise) + 0 * test
+    value: Floats = np.where(test != 0, chosen, otherwise) + 0 * test
+    return value
 
 
 def _truth(value: Floats) -> Floats:
-    return np.where(np.isnan(value), value, value != 0)
+    return _choose(value, 1.0, 0.0)
 
 
 def _round(value: Floats, digits: Floats | float = 0.0) -> Floats:

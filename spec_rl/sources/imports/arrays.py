@@ -24,9 +24,7 @@ def from_npz(name: str) -> Imported:
     arrays = _load(name)
     try:
         state, action, transitions, reward = _pairs(arrays)
-        (discount,) = [float(arrays[key].item()) for key in ("discount", "beta", "gamma") if key in arrays][:1] or [
-            None
-        ]
+        discount = next((float(arrays[key].item()) for key in ("discount", "beta", "gamma") if key in arrays), None)
     except (KeyError, ValueError, IndexError, TypeError):
         shapes = ", ".join(f"`{key}` {array.shape}" for key, array in arrays.items())
         _refuse(name, f"The arrays ({shapes}) fit no known layout. {LAYOUTS}")
@@ -58,7 +56,7 @@ def _pairs(arrays: dict[str, Array]) -> tuple[Array, Array, Array, Array]:
         )
     # The names decide the order of the axes, since the shapes cannot where there are as many actions as states.
     transitions = arrays["q"] if "q" in arrays else arrays["p"].transpose(1, 0, 2)
-    states, actions, successors = transitions.shape
+    states, actions, successors = map(int, transitions.shape)
     if reward.ndim == 3 and "q" not in arrays:
         reward = reward.transpose(1, 0, 2)
     elif reward.shape == (states,):

@@ -1,0 +1,17 @@
+# Both hooks look at the folder in `args`, since a changed table can break a spec that did not change.
+- id: spec-rl-validate
+  name: spec-rl validate
+  description: Find every fault of every spec, without solving.
+  entry: spec-rl validate
+  args: [.]
+  language: python
+  files: (?i)\.(toml|json|csv|tsv|jsonl|parquet|gz)$
+  pass_filenames: false
+- id: spec-rl-check
+  name: spec-rl check
+  description: Solve every spec, and test its expectations.
+  entry: spec-rl check
+  args: [.]
+  language: python
+  files: (?i)\.(toml|json|csv|tsv|jsonl|parquet|gz)$
+  pass_filenames: false

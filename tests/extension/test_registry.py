@@ -1,0 +1,103 @@
+"""Plugins that are found as a stranger's would be, by their entry points."""
+
+import sys
+from textwrap import dedent
+
+import pytest
+from support import ROOMS, run
+
+from spec_rl.extension.registry import installed
+
+ALGORITHM = """
+import numpy as np
+import spec_rl
+
+class Mine(spec_rl.Algorithm):
+    name = {name!r}
+
+    def solve(self, problem):
+        print("chatter")
+        return {answer}
+
+@spec_rl.hookimpl
+def spec_rl_algorithms():
+    return [Mine]
+"""
+
+
+@pytest.fixture
+def install(write, tmp_path, monkeypatch):
+    def add(code):
+        write("third-1.dist-info/METADATA", "Name: third\nVersion: 1\n")
+        write("third-1.dist-info/entry_points.txt", "[spec_rl]\nplanning = third_party\n")
+        write("third_party.py", dedent(code))
+        monkeypatch.syspath_prepend(tmp_path)
+        installed.cache_clear()
+
+    yield add
+    sys.modules.pop("third_party", None)
+    installed.cache_clear()
+
+
+def test_values_alone_are_enough_and_prints_stay_out_of_the_results(install):
+    install(ALGORITHM.format(name="mine", answer="spec_rl.Result([400, 500, 320, 400, 500, 500])"))
+    finished = run("solve", ROOMS, "-a", "mine")
+    assert "2 -> 3 -> 4 -> 5" in finished.stdout and "chatter" not in finished.stdout
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "1 / 0",
+        "exit(3)",
+        "None",
+        "spec_rl.Result(np.zeros(2))",
+        "spec_rl.Result(np.full(6, np.inf))",
+        "spec_rl.Result(np.full(6, np.nan))",
+        "spec_rl.Result(list('abcdef'))",
+        "spec_rl.Result(np.zeros(6), choice=np.zeros(6, int))",
+        "spec_rl.Result(np.zeros(6), error_bound=-1)",
+        "spec_rl.Result(np.zeros(6), trace=['text'])",
+        "problem.model.reward.fill(0)",
+    ],
+)
+def test_a_plugin_that_raises_or_returns_nonsense_is_named_and_the_others_go_on(install, answer):
+    install(ALGORITHM.format(name="mine", answer=answer))
+    finished = run("solve", ROOMS, "-a", "mine", "-a", "optimal")
+    assert finished.exit_code == 2 and "third_party" in finished.stderr and "436.667" in finished.stdout
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import missing_library",
+        "def f(:",
+        "import spec_rl\n@spec_rl.hookimpl\ndef spec_rl_algorithms(): return [3]",
+        "import spec_rl\n@spec_rl.hookimpl\ndef spec_rl_algorithm(): return []",
+    ],
+)
+def test_a_plugin_that_does_not_load_is_named_and_the_others_go_on(install, code):
+    install(code)
+    for arguments, status in ((["solve", ROOMS], 0), (["algorithms"], 0), (["solve", ROOMS, "-a", "mine"], 2)):
+        finished = run(*arguments)
+        assert finished.exit_code == status and "third_party" in finished.stderr
+
+
+def test_a_name_in_use_is_an_error_only_when_it_is_used(install):
+    install(ALGORITHM.format(name="sarsa", answer="None"))
+    finished = run("solve", ROOMS, "-a", "sarsa")
+    assert finished.exit_code == 2 and "third_party" in finished.stderr and "spec_rl_td" in finished.stderr
+    assert run("solve", ROOMS).exit_code == 0
+
+
+def test_a_teams_own_rule_is_located_like_any_other(install):
+    install("""
+        import spec_rl
+
+        @spec_rl.hookimpl
+        def spec_rl_check(problem):
+            if problem.discount < 0.9:
+                yield spec_rl.error("short-sighted", "We discount by 0.9 or more.", ("discount",))
+    """)
+    finished = run("validate", ROOMS)
+    assert finished.exit_code == 1 and "rooms.toml:3:12: error[short-sighted]" in finished.stderr

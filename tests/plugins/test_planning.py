@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from benchmarks.workloads import FAMILIES
+from scipy import sparse
+from support import answer, fault, model
+
+import spec_rl
+
+every_method = pytest.mark.parametrize("method", ["optimal", "value-iteration", "policy-iteration"])
+DAY_AND_NIGHT = [("day", "go", "night", 1, 3), ("night", "go", "day", 1, -1)]
+
+
+@every_method
+def test_values_are_not_left_shifted_by_stopping_on_the_span(method):
+    edges = [
+        (here, "go", there, 0.5, reward) for here, reward in (("low", 1), ("high", 3)) for there in ("low", "high")
+    ]
+    assert answer(model(*edges, discount=0.99), method)["values"] == pytest.approx({"low": 199, "high": 201}, abs=1e-9)
+
+
+@every_method
+def test_a_free_wait_ties_with_selling_but_is_not_the_policy(method):
+    found = answer(model(("s", "wait", "s", 1, 0), ("s", "sell", "sold", 1, 1), discount=1, terminal=["sold"]), method)
+    assert (found["values"]["s"], found["policy"], found["best_actions"]) == (1, {"s": "sell"}, {"s": ["wait", "sell"]})
+
+
+@every_method
+def test_the_best_first_step_may_never_end(method):
+    edges = [
+        ("room", "idle", "room", 1, -1),
+        ("room", "walk", "hall", 1, -2),
+        ("hall", "idle", "hall", 1, -1),
+        ("hall", "walk", "out", 1, -2),
+    ]
+    assert answer(model(*edges, discount=1, terminal=["out"]), method)["values"] == {"room": -4, "hall": -2, "out": 0}
+
+
+@every_method
+def test_a_periodic_chain_has_an_average(method):
+    found = answer(model(*DAY_AND_NIGHT, discount=1, criterion="average"), method)
+    assert (found["gain"], found["values"]) == (pytest.approx(1), pytest.approx({"day": 0, "night": -2}))
+
+
+@every_method
+@pytest.mark.parametrize(("night", "says"), [(-1, "by 1 a step"), (-3, "never settles")])
+def test_a_loop_with_no_finite_total_is_named_with_the_ways_out(method, night, says):
+    edges = [DAY_AND_NIGHT[0], ("night", "go", "day", 1, night), ("day", "quit", "end", 1, -9)]
+    refusal = fault(model(*edges, discount=1, terminal=["end"]), method)
+    assert all(words in refusal.message for words in ('"day", "night"', says, "average"))
+
+
+def test_a_fair_bet_is_a_free_loop_despite_rounding():
+    edges = [
+        ("s", "bet", "s", 0.1, 3),
+        ("s", "bet", "s", 0.3, -1),
+        ("s", "bet", "s", 0.6, 0),
+        ("s", "quit", "end", 1, 1),
+    ]
+    assert answer(model(*edges, discount=1, terminal=["end"]))["values"]["s"] == 1
+
+
+def test_a_gain_that_depends_on_the_state_names_two():
+    refusal = fault(model(("a", "go", "a", 1, 1), ("b", "go", "b", 1, 2), discount=1, criterion="average"))
+    assert '"a"' in refusal.message and '"b"' in refusal.message
+
+
+@every_method
+def test_a_tolerance_below_rounding_gives_the_bound_that_was_reached(method):
+    refusal = fault(model(*DAY_AND_NIGHT), method, tolerance=1e-20)
+    assert refusal.code == "tolerance-not-reached" and "bound reached" in refusal.message
+
+
+@pytest.mark.parametrize("tolerance", [None, 1e-3])
+def test_far_from_the_exit_of_a_discounted_maze_the_policy_still_gets_there(tolerance):
+    rows = ["." * 40 if row % 2 == 0 else "#" * 39 + "." if row % 4 == 1 else "." + "#" * 39 for row in range(41)]
+    grid = {"map": "\n".join([*rows[:-1], rows[-1][:-1] + "G"]), "step_reward": -1, "cells": {"G": {"terminal": True}}}
+    result = spec_rl.solve({"discount": 0.9, "grid": grid}, tolerance=tolerance)
+    moves, state = np.append(result.choices.successor, -1)[result.choice], np.arange(len(result.values))
+    for _ in range(len(state)):
+        state = np.where(state < 0, -1, moves[state])
+    assert (state == -1).all()
+
+
+@pytest.mark.parametrize("criterion", ["total", "average"])
+@pytest.mark.parametrize(
+    ("family", "size"),
+    [("garnet", 900), ("maze", 35), ("inventory", 120), ("forest", 3000), ("queue", 30), ("voyage", 30)],
+)
+def test_the_fast_methods_agree_with_policy_iteration(family, size, criterion):
+    pairs = FAMILIES[family](size, 3)
+    if criterion == "average" and family == "maze":
+        pairs = pairs._replace(reward=pairs.reward * 0 - 1)  # its walled-off cells would have a gain of their own
+    built = spec_rl.Model.from_pairs(
+        pairs.state, pairs.action, pairs.transitions, pairs.reward, terminal=pairs.terminal
+    )
+    problem = spec_rl.Problem(built, pairs.discount if criterion == "total" else 1, criterion=criterion)
+    fast, slow = spec_rl.solve(problem, tolerance=1e-4), spec_rl.solve(problem, "policy-iteration", tolerance=1e-4)
+    error = abs(fast.values - slow.values).max() if criterion == "total" else abs(fast.gain - slow.gain)
+    assert error <= fast.error_bound + slow.error_bound <= 2e-4
+
+
+def test_a_long_random_walk_is_proven_although_it_takes_a_hundred_million_steps():
+    size = 20_001
+    inner = np.arange(1, size - 1)
+    moves = sparse.csr_array(
+        (np.full(2 * len(inner), 0.5), (np.repeat(inner - 1, 2), np.stack([inner - 1, inner + 1], 1).ravel()))
+    )
+    walk = spec_rl.Model.from_pairs(inner, inner * 0, moves, 0.5 * (inner == size - 2), terminal=[0, size - 1])
+    result = spec_rl.solve(spec_rl.Problem(walk, 1))
+    assert abs(result.values[inner] - inner / (size - 1)).max() <= result.error_bound + 1e-15 <= 1e-8
+
+
+def test_stages_hold_each_decision_with_the_first_one_first():
+    edges = [("a", "cash", "a", 1, 1), ("a", "invest", "b", 1, 0), ("b", "cash", "b", 1, 3)]
+    found = answer(model(*edges, discount=1, horizon=2))
+    assert [(stage["values"]["a"], stage["policy"]["a"]) for stage in found["stages"]] == [(3, "invest"), (1, "cash")]
+
+
+def test_a_baseline_is_valued_and_its_loss_is_positive_for_costs_too():
+    edges = [("s", "cheap", "s", 1, 1), ("s", "dear", "s", 1, 3)]
+    found = answer(model(*edges, discount=0.5, objective="minimize", policy={"s": "dear"}), "optimal")
+    assert (found["start_value"], found["baseline"]["start_value"], found["baseline"]["loss"]) == (2, 6, 4)
+
+
+def test_a_baseline_that_never_ends_is_null_and_not_zero():
+    edges = [("s", "idle", "s", 1, -1), ("s", "go", "end", 1, -5)]
+    found = answer(model(*edges, discount=1, terminal=["end"], policy={"s": "idle"}), "optimal")
+    assert (found["start_value"], found["baseline"]["start_value"], found["baseline"]["loss"]) == (-5, None, None)
+
+
+def test_the_textbook_methods_trace_their_arithmetic():
+    spec = model(("s", "stay", "s", 1, 1), ("s", "go", "t", 1, 0), ("t", "stay", "t", 1, 4), discount=0.5)
+    assert (
+        answer(spec, "value-iteration", trace=True)["trace"][2]["text"]
+        == "sweep 2: V(s) = max(1.5, 2) = 2, by go: 0 + 0.5 * 4"
+    )
+    assert (
+        answer(spec, "policy-iteration", trace=True)["trace"][0]["text"]
+        == "round 1: V(s) = 2 under stay; switch to go, with Q = 4"
+    )

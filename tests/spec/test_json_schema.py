@@ -1,0 +1,33 @@
+import json
+import tomllib
+
+import pytest
+from jsonschema import Draft202012Validator
+from support import ROOMS, SPECS, run
+
+
+@pytest.fixture(scope="module")
+def validator():
+    schema = json.loads(run("schema").stdout)
+    Draft202012Validator.check_schema(schema)
+    return Draft202012Validator(schema)
+
+
+@pytest.mark.parametrize("path", sorted(SPECS.glob("*.toml")), ids=lambda path: path.name)
+def test_an_independent_validator_accepts_every_spec(validator, path):
+    validator.validate(tomllib.loads(path.read_text()))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"discount": 2},
+        {"discont": 1},
+        {"algorithm": "guess"},
+        {"algorithm": [{"name": "sarsa", "tolerance": 1}]},
+        {"log": {}},
+        {"model": {"edges": [{"from": 1}]}},
+    ],
+)
+def test_it_refuses_faults(validator, change):
+    assert not validator.is_valid(tomllib.loads((SPECS / ROOMS).read_text()) | change)

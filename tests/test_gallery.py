@@ -1,0 +1,79 @@
+"""The figures that the specs expect, worked out again with nothing from the product."""
+
+import tomllib
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.stats import poisson
+from support import SPECS, run
+
+
+def expected(name):
+    return tomllib.loads((SPECS / f"{name}.toml").read_text())["expect"]
+
+
+def capped_poisson(mean, cap):
+    return np.append(poisson.pmf(np.arange(cap), mean), poisson.sf(cap - 1, mean))
+
+
+def test_every_spec_meets_its_expectations():
+    finished = run("check", SPECS)
+    assert finished.exit_code == 0, finished.output
+    assert "no expectations" not in finished.stdout
+
+
+def test_car_rental():
+    def branch(requests, returns):
+        moves, income = np.zeros((21, 21)), np.zeros(21)
+        for cars in range(21):
+            for rented, chance in enumerate(capped_poisson(requests, cars)):
+                income[cars] += 10 * rented * chance
+                moves[cars, cars - rented :] += chance * capped_poisson(returns, 20 - cars + rented)
+        return moves, income
+
+    (moves1, income1), (moves2, income2), values = branch(3, 3), branch(4, 2), np.zeros((21, 21))
+    first, second, move = np.meshgrid(range(21), range(21), range(-5, 6), indexing="ij")
+    for _ in range(250):
+        morning = income1[:, None] + income2 + 0.9 * moves1 @ values @ moves2.T
+        q = morning[np.clip(first - move, 0, 20), np.clip(second + move, 0, 20)] - 2 * abs(move)
+        q[(move > first) | (-move > second)] = -np.inf
+        values = q.max(axis=2)
+    assert list(expected("car-rental")["values"].values()) == pytest.approx([values[0, 0], values[20, 20]], abs=1e-4)
+    assert [q[20, 0].argmax() - 5, q[0, 20].argmax() - 5] == [5, -4]
+
+
+def test_inventory():
+    level, left = np.arange(301), np.zeros((301, 301))
+    for filled in level:
+        left[filled, : filled + 1] = capped_poisson(50, filled)[::-1]
+    kept, order, values = left @ level, level - level[:, None], np.zeros(301)
+    cost = np.where(order < 0, np.inf, 2 * order + 100 * (order > 0))
+    for _ in range(2500):
+        values = (5 * (level - kept) - 0.2 * kept + 0.99 * left @ values - cost).max(axis=1)
+    assert expected("inventory")["start_value"] == pytest.approx(values[0], abs=1e-4)
+
+
+def test_machine_replacement():
+    running = [2, 4, 7, 11, 16, 22, 30]
+    assert expected("machine-replacement")["gain"] == min((sum(running[:k]) + 0.3 * 60) / k for k in range(1, 7))
+
+
+def test_queue_admission():
+    def gain(threshold):
+        share = (0.45 / 0.55) ** np.arange(threshold + 1)
+        share /= share.sum()
+        return 20 * 0.45 * (1 - share[-1]) - 0.5 * share @ np.arange(threshold + 1)
+
+    assert expected("queue-admission")["gain"] == pytest.approx(max(map(gain, range(31))), abs=1e-6)
+
+
+def test_seat_pricing():
+    @cache
+    def worth(days, seats):
+        if not days or not seats:
+            return 25 * seats
+        offers = zip([80, 120, 160, 220], [0.7, 0.45, 0.28, 0.12])
+        return max(p * (fare + worth(days - 1, seats - 1)) + (1 - p) * worth(days - 1, seats) for fare, p in offers)
+
+    assert expected("seat-pricing")["start_value"] == pytest.approx(worth(60, 20), abs=1e-4)
