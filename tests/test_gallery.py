@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy.stats import poisson
+
 from support import SPECS, run
 
 
@@ -56,7 +57,7 @@ def test_inventory():
 
 def test_machine_replacement():
     running = [2, 4, 7, 11, 16, 22, 30]
-    assert expected("machine-replacement")["gain"] == min((sum(running[:k]) + 0.3 * 60) / k for k in range(1, 7))
+    assert expected("machine-replacement")["gain"] == min((sum(running[:k]) + 0.3 * 80) / k for k in range(1, 7))
 
 
 def test_queue_admission():

@@ -5,7 +5,19 @@ from collections.abc import Iterator
 import numpy as np
 
 from spec_rl import SpecError, error, quoted
-from spec_rl.numerics import Backup, Bellman, Chain, Floats, Ints, LinearSystem, greedy, magnitude, offsets, spread
+from spec_rl.numerics import (
+    EPSILON,
+    Backup,
+    Bellman,
+    Chain,
+    Floats,
+    Ints,
+    LinearSystem,
+    greedy,
+    magnitude,
+    offsets,
+    spread,
+)
 from spec_rl_planning.criterion import Answer, Criterion, Tolerance, chosen
 from spec_rl_planning.record import Record
 
@@ -22,7 +34,7 @@ class Average(Criterion):
         margin = 1e-10 * magnitude(gain) + 100 * self.bellman.rounding() * magnitude(values)
         if not np.ptp(gain) > margin:
             return self.switched(values, choice)
-        reach, q = Bellman(model.with_reward(np.zeros(len(model.reward))), 1)(gain, choice), self.bellman(values).q
+        reach, q = Bellman(model.with_reward(np.zeros(len(model.reward))), 1)(gain), self.bellman(values).q
         if (rises := reach.values > gain + margin).any():
             return values, q, np.where(rises, reach.choice, choice)
         best = greedy(model, np.where(reach.q >= spread(gain - margin, model.first_pair), q, np.nan))
@@ -76,8 +88,10 @@ def gain_and_bias(chain: Chain, reward: Floats) -> tuple[Floats, Floats]:
     gain, values = _solve_classes(closed, anchor, reward * recurrent)
     # Values in separate classes are comparable once each has a long-run mean of 0.
     values -= _solve_classes(closed, anchor, values)[0]
-    gain = passing.solve(gain)
-    return gain, passing.solve(np.where(recurrent, values, reward - gain))
+    # Leaving the other states can take so long that it would magnify mere rounding, so that is taken out first.
+    top, noise = gain[recurrent].max(), 16 * EPSILON * magnitude(reward)
+    gain = top + passing.solve(np.where(recurrent & (top - gain > noise), gain - top, 0))
+    return gain, passing.solve(np.where(recurrent, values, np.where(np.abs(reward - gain) > noise, reward - gain, 0)))
 
 
 def _solve_classes(chain: Chain, anchor: Ints, reward: Floats) -> tuple[Floats, Floats]:

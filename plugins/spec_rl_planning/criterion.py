@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl import Model, Result, SpecError, error
-from spec_rl.numerics import Backup, Bellman, Chain, Floats, Ints, greedy, magnitude, offsets, rows_of
+from spec_rl.numerics import Backup, Bellman, Chain, Floats, Ints, LinearSystem, greedy, magnitude, offsets, rows_of
 from spec_rl_planning.record import Record
 
 DEFAULT_TOLERANCE = 1e-8
 TINY = 1e-200
+SMALL_STATES = 600
+"""Up to here a direct solve is quick, and it makes the answer exact to rounding."""
 
 
 class Answer(NamedTuple):
@@ -91,9 +93,13 @@ class Criterion(ABC):
         rows, first = rows_of(model.first_outcome, choice[acting])
         return Chain(first[offsets(acting)], model.successor[rows], self.discount * model.probability[rows])
 
+    def totals(self, choice: Ints, reward: Floats) -> Floats:
+        """What a policy adds up to, by a direct solve."""
+        return LinearSystem(*self.chain(choice)).solve(chosen(reward, choice)) * (choice >= 0)
+
     def switched(self, values: Floats, choice: Ints) -> tuple[Floats, Floats, Ints]:
         """For `improve`: a state leaves its pair only for one that is better by more than rounding."""
-        backup = self.bellman(values, choice)
+        backup = self.bellman(values)
         better = backup.values - chosen(backup.q, choice) > self.bellman.rounding() * backup.size
         return values, backup.q, np.where(better, backup.choice, choice)
 

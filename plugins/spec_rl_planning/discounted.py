@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from spec_rl import Result
-from spec_rl.numerics import EPSILON, Backup, Floats, Ints, LinearSystem, toward_the_end
-from spec_rl_planning.criterion import Answer, Criterion, Tolerance, chosen
+from spec_rl.numerics import EPSILON, Backup, Floats, Ints, toward_the_end
+from spec_rl_planning.criterion import Answer, Criterion, Tolerance
 from spec_rl_planning.gauss_seidel import gauss_seidel
 from spec_rl_planning.modified import modified_policy_iteration
 from spec_rl_planning.record import Record
@@ -21,7 +21,7 @@ class Discounted(Criterion):
         return self.discount / (1 - self.discount)
 
     def improve(self, choice: Ints) -> tuple[Floats, Floats, Ints]:
-        return self.switched(LinearSystem(*self.chain(choice)).solve(chosen(self.model.reward, choice)), choice)
+        return self.switched(self.totals(choice, self.model.reward), choice)
 
     def estimate(self, backup: Backup) -> float:
         return self.ahead * (backup.high - backup.low) / 2

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spec_rl.numerics import EPSILON, Backup, Bellman, Flags, Floats, Graph, Ints, Kernel, Rows, magnitude
+from spec_rl.numerics import EPSILON, Backup, Bellman, Flags, Floats, Graph, Ints, Kernel, Rows, magnitude, sort_order
 from spec_rl_planning.record import Record
 from spec_rl_planning.sweeps import PolicySweeps
 
@@ -17,11 +17,11 @@ def gauss_seidel(
 ) -> Floats:
     """Raise pessimistic values until the `shortfall` is at most 1, or a direct solve would have been cheaper."""
     distance = Graph.of(bellman.model).reversed().distances(targets)
-    order = np.argsort(distance.view(np.uint32), kind="stable")
+    order = sort_order(np.where(distance < 0, len(distance), distance))
     rows, position = _reordered(bellman, order)
     sweeps, q = PolicySweeps(rows, 1.0), np.zeros(len(rows.reward))
-    choice = np.where(bellman.model.terminal[order], -1, rows.first_pair[:-1].view(np.int32))
-    values, next_test = values[order], math.inf
+    choice = np.empty(len(order), np.int32)
+    values, next_test, length = values[order], math.inf, SWEEPS_PER_ROUND
     for _ in range(100 + int(len(values) ** 0.5)):
         backup = Bellman.in_place(rows, values, q, choice)
         record.add("backup")
@@ -31,11 +31,13 @@ def gauss_seidel(
             if missing <= 1 or change <= 4 * EPSILON * backup.size:
                 break
             next_test = change / min(missing, 1e3)
+        steady = np.count_nonzero(choice != sweeps.policy.pair) < len(choice) / 200
+        length = min(length + SWEEPS_PER_ROUND // 2, 4 * SWEEPS_PER_ROUND) if steady else SWEEPS_PER_ROUND
         sweeps.follow(choice)
-        for _ in range(SWEEPS_PER_ROUND - 2):
+        for _ in range(length - 2):
             sweeps.sweep(values, values)
         _extrapolate(sweeps, values)
-        record.add("sweep", SWEEPS_PER_ROUND)
+        record.add("sweep", length)
     return values[position]
 
 
@@ -75,10 +77,9 @@ def _reorder(rows: Rows, discount: float, order: Ints, position: Ints, moved: Ro
                 leaves -= discount * rows.probability[outcome] * (rows.successor[outcome] == state)
             repeats = 1 / max(leaves, EPSILON)
             for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
-                if rows.successor[outcome] != state:
-                    moved.successor[outcomes] = position[rows.successor[outcome]]
-                    moved.probability[outcomes] = discount * rows.probability[outcome] * repeats
-                    outcomes += 1
+                moved.successor[outcomes] = position[rows.successor[outcome]]
+                moved.probability[outcomes] = discount * rows.probability[outcome] * repeats
+                outcomes += rows.successor[outcome] != state
             moved.reward[pairs] = rows.reward[pair] * repeats
             pairs += 1
             moved.first_outcome[pairs] = outcomes

@@ -5,14 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from spec_rl.numerics import EPSILON, Ints
-from spec_rl_planning.criterion import Answer, Criterion, Tolerance
+from spec_rl_planning.criterion import SMALL_STATES, Answer, Criterion, Tolerance
 from spec_rl_planning.record import Record
 
 Method = Callable[[Criterion, Tolerance, Record], Answer]
 
 TINY_STATES = 100
-SMALL_STATES = 600
-"""Up to here a direct solve is quick, and it makes the answer exact to rounding."""
 MOST_SWEEPS = 1_000_000
 SUSPICIOUS_SWEEPS = 2_000
 
@@ -33,7 +31,11 @@ def policy_iteration(criterion: Criterion, tolerance: Tolerance, record: Record,
         met.add(hash(choice.tobytes()))
         values, q, better = criterion.improve(choice)
         record.round(criterion.model, choice, values, q, better)
-        if hash(better.astype(np.int32).tobytes()) in met or not np.isfinite(values).all():
+        if (
+            hash(better.astype(np.int32).tobytes()) in met
+            or len(met) > 1_000 + len(choice)
+            or not np.isfinite(values).all()
+        ):
             return criterion.certify(values, choice)
         choice = better.astype(np.int32)
 

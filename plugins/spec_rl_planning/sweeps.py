@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics import Floats, Ints, Kernel, Rows, expectation, in_parallel, signed
+from spec_rl.numerics import Flags, Floats, Ints, Kernel, LinearSystem, Rows, expectation, in_parallel, rows_of, signed
 
-WIDEST_PADDED = 4
-"""Rows up to this long are padded to one width, for which the loop is compiled with no inner branch."""
+WIDEST_UNROLLED = 4
+"""For rows up to this long, the loop is compiled with no inner branch."""
+SHORTEST_THREADED = 300_000
 
 
 class Gathered(NamedTuple):
@@ -21,19 +22,21 @@ class Gathered(NamedTuple):
 
 
 class PolicySweeps:
+    """Rows of like length are padded to one width, so that a state that switches rewrites only its own."""
+
     def __init__(self, rows: Rows, discount: float) -> None:
         self.rows, self.discount = rows, discount
-        states, lengths = len(rows.first_pair) - 1, np.diff(rows.first_outcome)
-        longest = int(lengths.max(initial=1))
-        self.width = max(longest, 1) if longest <= WIDEST_PADDED else 0
-        room = states * longest if self.width else min(states * longest, len(rows.successor))
-        first = np.arange(states + 1, dtype=np.uint32) * np.uint32(self.width)
+        states, longest = len(rows.first_pair) - 1, int(np.diff(rows.first_outcome).max(initial=1))
+        self.padded = longest <= max(WIDEST_UNROLLED, 1.2 * len(rows.successor) / len(rows.reward))
+        self.loop = _sweeper(longest if longest <= WIDEST_UNROLLED else 0)
+        room = states * longest if self.padded else min(states * longest, len(rows.successor))
+        first = np.arange(states + 1, dtype=np.uint32) * np.uint32(longest * self.padded)
         self.policy = Gathered(
             first, np.empty(room, np.uint32), np.empty(room), np.empty(states), np.full(states, -2, np.int32)
         )
 
     def follow(self, choice: Ints) -> None:
-        if not self.width:
+        if not self.padded:
             _measure.sized(len(choice))(self.rows, choice, self.policy)
         in_parallel(_gather, self.policy.first, self.work, self.rows, self.discount, choice, self.policy)
 
@@ -43,11 +46,35 @@ class PolicySweeps:
 
     def sweep(self, values: Floats, into: Floats) -> tuple[float, float]:
         """One step of evaluation, and the least and greatest change. With `into` being `values` it is Gauss-Seidel."""
-        loop = _sweeper(self.width)
-        if into is values:
-            return loop.sized(self.work)(0, len(values), self.policy, values, into)
-        lows, highs = zip(*in_parallel(loop, self.policy.first, self.work, self.policy, values, into))
+        if into is values or self.work < SHORTEST_THREADED:
+            return self.loop.sized(self.work)(0, len(values), self.policy, values, into)
+        lows, highs = zip(*in_parallel(self.loop, self.policy.first, self.work, self.policy, values, into))
         return min(lows), max(highs)
+
+    def solve(self, values: Floats, most: int) -> bool:
+        """If the policy leads to only a few states, put their exact values in `values`; the rest follow in a sweep."""
+        policy, marked = self.policy, np.zeros(len(values), bool)
+        if _mark_successors.sized(self.work)(policy, marked, most) > most:
+            return False
+        core = np.flatnonzero(marked)
+        slots, first = rows_of(policy.first.view(np.int32), core)
+        position = np.empty(len(values), np.int32)
+        position[core] = np.arange(len(core))
+        system = LinearSystem(first, position[policy.successor[slots]], policy.weight[slots])
+        values[core] = system.solve(policy.reward[core])
+        return True
+
+
+@Kernel
+def _mark_successors(policy: Gathered, marked: Flags, most: int) -> int:
+    found = 0
+    for slot in range(policy.first[len(marked)]):
+        if not marked[policy.successor[slot]]:
+            marked[policy.successor[slot]] = True
+            found += 1
+            if found > most:
+                break
+    return found
 
 
 @Kernel
@@ -77,7 +104,7 @@ def _gather(low: int, high: int, rows: Rows, discount: float, choice: Ints, poli
                     )
                     slot += 1
             for padding in range(slot, signed(policy.first[state + 1])):
-                policy.successor[padding], policy.weight[padding] = state, 0.0
+                policy.successor[padding], policy.weight[padding] = 0, 0.0
 
 
 @cache
@@ -90,7 +117,7 @@ def _sweeper(width: int) -> Kernel[[int, int, Gathered, Floats, Floats], tuple[f
                 for slot in range(width):
                     value += policy.weight[state * width + slot] * values[policy.successor[state * width + slot]]
             else:
-                first, last = signed(policy.first[state]), signed(policy.first[state + 1])
+                first, last = policy.first[state], policy.first[state + 1]
                 value = policy.reward[state] + expectation(first, last, policy.successor, policy.weight, values)
             change = value - values[state]
             into[state] = value

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from spec_rl import Model, Result, SpecError, error, listing
-from spec_rl.numerics import EPSILON, Backup, Flags, Floats, Ints, LinearSystem, greedy, magnitude, route
+from spec_rl.numerics import EPSILON, Backup, Flags, Floats, Ints, greedy, magnitude, route
 from spec_rl_planning.advantages import advantages
 from spec_rl_planning.average import gain_and_bias
 from spec_rl_planning.collapse import Collapsed
@@ -36,7 +36,7 @@ class Undiscounted(Criterion):
         return self.way_out if hint is None else np.where(self._endless(hint), self.way_out, hint)
 
     def improve(self, choice: Ints) -> tuple[Floats, Floats, Ints]:
-        values, q, better = self.switched(self._totals(choice, self.model.reward), choice)
+        values, q, better = self.switched(self.totals(choice, self.model.reward), choice)
         return values, q, self._ending(better, choice)
 
     def estimate(self, backup: Backup) -> float:
@@ -86,7 +86,7 @@ class Undiscounted(Criterion):
             if found := self._ceiling(advantage + slack, margin, choice):
                 ceiling, keenest = found
                 for policy in (choice, keenest):
-                    floor = self._totals(policy, advantage - slack - margin)
+                    floor = self.totals(policy, advantage - slack - margin)
                     gain, doubt = advantages(self.model, advantage - slack, floor)
                     bound = float((ceiling - floor).max()) / 2 + 2 * EPSILON * (magnitude(values) + magnitude(floor))
                     if (gain > doubt)[policy[policy >= 0]].all() and bound < best.bound / 10:
@@ -100,7 +100,7 @@ class Undiscounted(Criterion):
     def _ceiling(self, reward: Floats, margin: float, choice: Ints) -> tuple[Floats, Ints] | None:
         """Values that every pair falls short of under these rewards, by policy iteration; and the policy behind them."""
         for _ in range(MOST_ROUNDS):
-            ceiling = self._totals(choice, reward + margin)
+            ceiling = self.totals(choice, reward + margin)
             gain, doubt = advantages(self.model, reward, ceiling)
             beats = ~(gain + doubt < 0)
             if not beats.any():
@@ -113,9 +113,6 @@ class Undiscounted(Criterion):
                 break
             choice = better
         return None
-
-    def _totals(self, choice: Ints, reward: Floats) -> Floats:
-        return LinearSystem(*self.chain(choice)).solve(chosen(reward, choice)) * (choice >= 0)
 
     def _endless(self, choice: Ints) -> Flags:
         return ~self.chain(choice).graph.reaches(self.model.terminal)

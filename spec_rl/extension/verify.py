@@ -31,7 +31,8 @@ def verified(result: Any, problem: Problem) -> Result:
     )
     if isinstance(problem.source, Model):
         _require(not np.isnan(checked.values).any(), "`values` holds NaN, although the model is known")
-    _require(not checked.values[problem.source.terminal].any(), "a terminal state's value is not 0")
+    if problem.criterion == "total":
+        _require(not checked.values[problem.source.terminal].any(), "a terminal state's value is not 0")
     if checked.choice is not None:
         _require_legal(checked.choice, choices.first_pair)
     _require((result.stages is None) == (problem.horizon is None), "`stages` goes with a horizon, and only with one")

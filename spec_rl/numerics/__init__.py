@@ -1,6 +1,6 @@
 """Building blocks for algorithms. Everything named here is public, and the built-in plugins use nothing else."""
 
-from spec_rl.numerics.bellman import Backup, Bellman, Rows, expectation
+from spec_rl.numerics.bellman import Backup, Bellman, Rows, expectation, look_ahead
 from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.choosing import greedy, route, toward_the_end
 from spec_rl.numerics.counting import MOST_UNKNOWN, Counted, count, mean_value, without_unknown
@@ -25,6 +25,7 @@ from spec_rl.problem.arrays import (
     per_run,
     ratio,
     rows_of,
+    sort_order,
     spread,
     total,
 )
@@ -56,6 +57,7 @@ __all__ = [
     "follow",
     "greedy",
     "in_parallel",
+    "look_ahead",
     "magnitude",
     "map_batches",
     "mean_value",
@@ -70,6 +72,7 @@ __all__ = [
     "rows_of",
     "signed",
     "simulate",
+    "sort_order",
     "spread",
     "student_intervals",
     "total",

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics.kernels import Kernel
+from spec_rl.numerics.bellman import Rows
+from spec_rl.numerics.kernels import Kernel, signed
 from spec_rl.problem import Model
 from spec_rl.problem.arrays import Flags, Ints, offsets, owners, per_run, spread
 
@@ -107,16 +108,22 @@ def stays_put(model: Model) -> Flags:
 def endings(model: Model) -> Flags:
     """Terminal states, goals, and states that can only stay put for nothing."""
     ends = model.terminal | model.goals
-    firsts = model.first_pair[:-1][~ends]
-    suspects = np.flatnonzero(~ends)[(model.reward[firsts] == 0)]
-    suspects = suspects[model.successor[model.first_outcome[model.first_pair[suspects]]] == suspects]
-    if len(suspects):
-        flagged = np.zeros(len(ends), bool)
-        flagged[suspects] = True
-        part = model.select(spread(flagged, model.first_pair))
-        flagged[part.pair_state[(part.reward != 0) | ~stays_put(part)]] = False
-        ends |= flagged
+    _mark_resting.sized(4 * len(ends))(Rows.of(model), ends)
     return ends
+
+
+@Kernel
+def _mark_resting(rows: Rows, ends: Flags) -> None:
+    for state in range(len(ends)):
+        outcome = signed(rows.first_outcome[rows.first_pair[state]])
+        last = signed(rows.first_outcome[rows.first_pair[state + 1]])
+        while outcome < last and rows.successor[outcome] == state:
+            outcome += 1
+        if outcome == last:
+            pays = False
+            for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
+                pays |= rows.reward[pair] != 0
+            ends[state] |= not pays
 
 
 def end_components(model: Model, allowed: Flags) -> tuple[Ints, Flags]:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from spec_rl.problem.arrays import EPSILON, Flags, Floats, Ints, freeze, offsets, owners, per_run, rows_of
+from spec_rl.problem.arrays import EPSILON, Flags, Floats, Ints, freeze, offsets, owners, per_run, rows_of, spread
 from spec_rl.problem.names import Names
 
 
@@ -124,6 +124,19 @@ class Model(Choices):
             successor=self.successor[rows],
             probability=self.probability[rows],
             outcome_reward=None if self.outcome_reward is None else self.outcome_reward[rows],
+        )
+
+    def among(self, states: Flags) -> Self:
+        """The model of some states, which must lead only to each other."""
+        part = self.select(spread(states, self.first_pair))
+        return replace(
+            part,
+            states=self.states.take(states),
+            first_pair=offsets(np.diff(part.first_pair)[states]),
+            successor=(np.cumsum(states, dtype=np.int32) - 1)[part.successor],
+            start=self.start[states],
+            goals=self.goals[states],
+            final_value=None if self.final_value is None else self.final_value[states],
         )
 
     def with_reward(self, reward: Floats) -> Self:

@@ -16,12 +16,21 @@ POOLED_WEIGHT = 2
 """How many observations the pooled variance counts for in each pair's own."""
 
 
-def on_counted_model(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
+def counted_model(problem: Problem) -> Counted:
+    """Under the average criterion an ending that never happened must go: it would have a gain of its own."""
     counted = count(problem.log)
+    if problem.criterion == "total" or (problem.log.last_state < 0).any():
+        return counted
+    model = counted.model.among(np.arange(len(counted.unknown)) < len(problem.log.states))
+    return counted._replace(model=model, unknown=counted.unknown[:-1])
+
+
+def on_counted_model(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
+    counted, size = counted_model(problem), len(problem.log.states)
     if algorithm.supports.task != "optimize":
         return evaluate_counted(problem, counted, problem.policy or counted.logged_policy(), algorithm, registry)
     if not counted.model.has_choices and not counted.unknown.any():
-        return _for_log(call(replace(problem, source=counted.model, policy=None), algorithm, registry))
+        return _for_log(call(replace(problem, source=counted.model, policy=None), algorithm, registry), size)
 
     cautious = algorithm.cautious if isinstance(algorithm, Planner) else True
     eligible = counted.sighted(problem.discount)
@@ -51,7 +60,7 @@ def on_counted_model(problem: Problem, algorithm: Algorithm, registry: Registry)
     earned = evaluate_counted(problem, counted, policy, registry.find("policy-evaluation")(), registry)
     return replace(
         earned,
-        choice=choice[:-1],
+        choice=choice[:size],
         eligible=_tied(chosen, pairs, len(reward)) if cautious else eligible,
         trace=chosen.trace,
         work=chosen.work,
@@ -63,15 +72,15 @@ def evaluate_counted(
 ) -> Result:
     result = call(replace(problem, source=counted.model, policy=counted.tried(policy)[0]), evaluator, registry)
     values, q = counted.identified(policy, problem.discount, result.values, result.q)
-    return _for_log(replace(result, values=values, q=q))
+    return _for_log(replace(result, values=values, q=q), len(problem.log.states))
 
 
-def _for_log(result: Result) -> Result:
+def _for_log(result: Result, size: int) -> Result:
     """Without the counted model's extra state, and without a bound, which would hold only for that model."""
-    stages = result.stages and Stages(*(None if rows is None else rows[:, :-1] for rows in result.stages))  # type: ignore[arg-type]
-    choice = None if result.choice is None else result.choice[:-1]
+    stages = result.stages and Stages(*(None if rows is None else rows[:, :size] for rows in result.stages))  # type: ignore[arg-type]
+    choice = None if result.choice is None else result.choice[:size]
     return Result(
-        result.values[:-1],
+        result.values[:size],
         q=result.q,
         choice=choice,
         gain=result.gain,

@@ -7,11 +7,11 @@ import numpy as np
 
 from spec_rl.diagnostics import SpecError
 from spec_rl.extension.registry import Registry
-from spec_rl.numerics import Graph, count, follow, magnitude, mean_value
+from spec_rl.numerics import Graph, follow, magnitude, mean_value
 from spec_rl.problem import Baseline, Grade, Log, Policy, Problem, Result
 from spec_rl.problem.arrays import per_run, spread
 from spec_rl.run.calling import exact
-from spec_rl.run.counted import evaluate_counted
+from spec_rl.run.counted import counted_model, evaluate_counted
 
 NO_VALUE = {"no-finite-answer", "gain-depends-on-state", "tolerance-not-reached"}
 
@@ -53,7 +53,7 @@ def _earned(problem: Problem, policy: Policy, registry: Registry) -> Result | No
     try:
         if isinstance(problem.source, Log):
             evaluator = registry.find("policy-evaluation")()
-            return evaluate_counted(replace(problem, trace=False), count(problem.source), policy, evaluator, registry)
+            return evaluate_counted(replace(problem, trace=False), counted_model(problem), policy, evaluator, registry)
         return exact("policy-evaluation", replace(problem, policy=policy), registry)
     except SpecError as failure:
         if failure.diagnostics[0].code not in NO_VALUE:

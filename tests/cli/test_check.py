@@ -1,6 +1,7 @@
 from xml.etree import ElementTree
 
 import pytest
+
 from support import run, run_json
 
 SPEC = """discount = 0.5

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+
 from support import model, run, run_json
 
 

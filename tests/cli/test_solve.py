@@ -3,9 +3,9 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from support import ROOMS, SPECS, run, run_json
 
 from spec_rl.output import tables
+from support import ROOMS, SPECS, run, run_json
 
 FIELDS = (
     "spec algorithm options sweep values q policy best_actions q_percent paths start_value start_interval gain stages"

@@ -4,9 +4,9 @@ import sys
 from textwrap import dedent
 
 import pytest
-from support import ROOMS, run
 
 from spec_rl.extension.registry import installed
+from support import ROOMS, run
 
 ALGORITHM = """
 import numpy as np

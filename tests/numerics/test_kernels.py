@@ -3,11 +3,11 @@ import os
 import subprocess
 
 import pytest
-from benchmarks.workloads import FAMILIES
-from support import COMMAND, SPECS, answer
 
 import spec_rl
+from benchmarks.workloads import FAMILIES
 from spec_rl.extension.registry import installed
+from support import COMMAND, SPECS, answer
 
 
 def both_ways(monkeypatch, solve):

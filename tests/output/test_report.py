@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+
 from support import SPECS, model, run
 
 PICTURES = {

@@ -1,7 +1,8 @@
 """A quick form of the coverage benchmark. With 300 trials, chance alone moves a share by about 2.5 points."""
 
 import pytest
-from benchmarks.coverage import OFF_POLICY, ON_POLICY, coverage, shop
+
+from benchmarks.calibration import OFF_POLICY, ON_POLICY, coverage, shop
 
 
 @pytest.mark.parametrize("max_steps", [10**6, 5])

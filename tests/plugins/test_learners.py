@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from support import ROOMS, SPECS, answer, codes, episodes, fault, model, run
 
 import spec_rl
+from support import ROOMS, SPECS, answer, codes, episodes, fault, model, run
 
 COIN = model(("s", "flip", "s", 0.5, 1), ("s", "flip", "end", 0.5, 0), ("s", "stop", "end", 1, 0.2), terminal=["end"])
 
@@ -47,7 +47,7 @@ def test_double_q_learning_is_less_optimistic_than_q_learning():
         )
         for name in ("q-learning", "double-q-learning")
     )
-    assert abs(double + 0.1) < abs(single + 0.1)
+    assert double <= -0.1 < single  # the truth is -0.1
 
 
 @pytest.mark.parametrize(

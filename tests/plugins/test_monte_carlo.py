@@ -1,5 +1,6 @@
 import pytest
 from scipy import stats
+
 from support import answer, episodes, model
 
 

@@ -1,7 +1,7 @@
 import pytest
-from support import answer, codes, episodes, fault
 
 import spec_rl
+from support import answer, codes, episodes, fault
 
 LOG = [[("a", "x", 1, 0.5), ("b", "y", 2, 0.25)], [("a", "y", 3, 0.5)], [("a", "x", 0, 0.5), ("b", "x", 4, 0.75)]]
 POLICY = {"a": {"x": 0.75, "y": 0.25}, "b": {"x": 0.5, "y": 0.5}}

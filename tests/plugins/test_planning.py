@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from benchmarks.workloads import FAMILIES
 from scipy import sparse
-from support import answer, fault, model
 
 import spec_rl
+from benchmarks.workloads import FAMILIES
+from support import answer, fault, model
 
 every_method = pytest.mark.parametrize("method", ["optimal", "value-iteration", "policy-iteration"])
 DAY_AND_NIGHT = [("day", "go", "night", 1, 3), ("night", "go", "day", 1, -1)]

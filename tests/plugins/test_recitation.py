@@ -1,6 +1,7 @@
 """Each step of the two exercises that the tutorial follows."""
 
 import pytest
+
 from support import ROOMS, SPECS, answer
 
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import answer
 
 import spec_rl
 from spec_rl.numerics import Plan, Step, Table
 from spec_rl.testing import log_specs, models
 from spec_rl_td import rules
+from support import answer
 
 SHORT = {"episodes": 30, "max_steps": 8, "learning_rate": 0.5}
 

@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import answer
 
 from spec_rl.testing import log_specs
+from support import answer
 
 METHODS = st.sampled_from(["first-visit-mc", "every-visit-mc"])
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import answer
 
 from spec_rl.testing import model_specs
+from support import answer
 
 NAMES = st.lists(
     st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=4), min_size=6, max_size=6, unique=True

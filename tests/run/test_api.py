@@ -4,9 +4,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
-from support import ROOMS, answer, fault, model
 
 import spec_rl
+from support import ROOMS, answer, fault, model
 
 COLUMNS = {
     "Episode": [1, 1, 2],

@@ -1,6 +1,7 @@
 """Planning from a log."""
 
 import pytest
+
 from support import answer, episodes, fault
 
 STEADY_AND_LUCKY = [[("s", "steady", 4 + index % 3)] for index in range(30)] + [[("s", "lucky", 50)]]

@@ -1,7 +1,7 @@
 import pytest
-from support import codes, model
 
 import spec_rl
+from support import codes, model
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,10 @@
 from itertools import product
 
 import pytest
-from support import model
 
 import spec_rl
 from spec_rl.extension.registry import installed
+from support import model
 
 # Two states, and a gain that is the same from both. In `a` the policy pays 1 and moves on, where 2 was on offer.
 ENDING = [("a", "x", "b", 1, 1), ("a", "y", "b", 1, 2), ("b", "x", "end", 1, 4)]

@@ -4,9 +4,9 @@ import sys
 import time
 
 import pytest
-from support import COMMAND, run, run_json
 
 from spec_rl.run import workers
+from support import COMMAND, run, run_json
 
 SPEC = """discount = 0.9
 algorithm = ["optimal", { name = "q-learning", episodes = 200 }]

@@ -1,9 +1,9 @@
 import gymnasium
 import numpy as np
 import pytest
-from support import answer, run
 
 import spec_rl
+from support import answer, run
 
 P = np.array([[[0.1, 0.9], [0.1, 0.9]], [[1.0, 0.0], [1.0, 0.0]]])  # wait or cut: action, state, next state
 R = np.array([[0.0, 0.5], [4.0, 2.0]])

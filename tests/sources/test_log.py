@@ -1,7 +1,7 @@
 import pytest
-from support import answer, codes, episodes, fault
 
 import spec_rl
+from support import answer, codes, episodes, fault
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
-from support import answer, codes, fault, faults, model
 
 import spec_rl
+from support import answer, codes, fault, faults, model
 
 
 def edges(*rows, **section):

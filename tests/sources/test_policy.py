@@ -1,4 +1,5 @@
 import pytest
+
 from support import SPECS, answer, fault, model, run, run_json
 
 EDGES = [("=s", "-x", "t", 1, 1), ("=s", "y", "t", 1, 5), ("t", "only", "end", 1, 0)]

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from scipy import stats
-from support import answer, fault
 
 import spec_rl
+from support import answer, fault
 
 BASE = {"state": {"stock": "0..2"}, "action": {"order": "0..2 - stock"}, "random": {"demand": "bernoulli(0.5)"}}
 BASE |= {"next": {"stock": "max(stock + order - demand, 0)"}, "reward": "3 * demand - order"}

@@ -6,9 +6,9 @@ import os
 
 import polars as pl
 import pytest
-from support import answer, fault
 
 from spec_rl import limits
+from support import answer, fault
 
 CLEAN = "episode,step,state,reward\n2,10,NA,1.5\n1,1,007,2\n2,9,007,-0.5\n1,2,café,4\n"
 VALUES = {"NA": 1.5, "007": 3.5, "café": 4}

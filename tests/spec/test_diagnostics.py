@@ -1,9 +1,9 @@
 import os
 
 import pytest
-from support import codes, fault, faults, run
 
 from spec_rl import limits
+from support import codes, fault, faults, run
 
 GOOD = 'discount = 0.5\n[model]\nedges = [{ from = "a", to = "a", reward = 1 }]\n'
 

@@ -3,6 +3,7 @@ import tomllib
 
 import pytest
 from jsonschema import Draft202012Validator
+
 from support import ROOMS, SPECS, run
 
 

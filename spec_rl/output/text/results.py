@@ -117,7 +117,7 @@ def _shaped_policy(result: Result) -> list[str]:
     ]
     headings, (down, across) = list(map(label, columns.tolist())), variables
     table = Table([("", list(map(label, rows.tolist()))), *zip(headings, cells)], ["", *headings])
-    thinned = ", thinned to fit" * ((states >= 0).sum() < len(policy))
+    thinned = ", thinned to fit" if (states >= 0).sum() < len(policy) else ""
     return [
         f"Policy ({','.join(result.choices.actions.variables)}), with {down} down and {across} across{thinned}",
         *aligned(table, gap=1),

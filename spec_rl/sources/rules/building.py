@@ -40,7 +40,7 @@ def build_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -
     if (faulty := faulty & (distance >= 0)).any():
         raise SpecError(explain(stages, index[np.flatnonzero(faulty)[np.argmin(distance[faulty])]]))
     if (distance < 0).any():
-        model, index = _only(model, distance >= 0), index[distance >= 0]
+        model, index = model.among(distance >= 0), index[distance >= 0]
     if model.terminal.all():
         raise SpecError(
             error("dead-end", "Every state is terminal, so there is nothing to solve.", ("rules", "terminal"))
@@ -173,16 +173,6 @@ def _assemble(stages: Stages, index: Ints) -> tuple[Model, Flags, Columns]:
         goals=np.zeros(len(index), bool),
     )
     return model, faulty, actions
-
-
-def _only(model: Model, states: Flags) -> Model:
-    part = model.select(spread(states, model.first_pair))
-    return replace(
-        part,
-        first_pair=offsets(np.diff(part.first_pair)[states]),
-        successor=(np.cumsum(states, dtype=np.int32) - 1)[part.successor],
-        goals=part.goals[states],
-    )
 
 
 def _policy(program: Program, model: Model, states: Columns, actions: Columns) -> Policy:

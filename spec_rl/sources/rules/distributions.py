@@ -77,7 +77,7 @@ FAMILIES = {
         ("p",),
         "p above 0 and at most 1",
         lambda p: (p > 0) & (p <= 1),
-        lambda p: (1, 2 + np.ceil(math.log(TAIL) / np.log1p(-p))),
+        lambda p: (1, 1 + np.ceil(math.log(TAIL**2) / np.log1p(-p))),
         lambda k, p: p * (1 - p) ** np.maximum(k - 1, 0),
         endless=True,
     ),
@@ -105,7 +105,7 @@ class Distributions:
         self.family, self.arguments = family, arguments
         with np.errstate(all="ignore"):
             self.valid = family.valid(*arguments) & (_whole(cap) | (cap == np.inf))
-            low, self._high = (np.where(self.valid, end, 0) for end in family.support(*arguments))
+            low, self._high = (np.where(self.valid, end, 0.0) for end in family.support(*arguments))
         self._cap = np.where(self.valid, cap, 0)
         ceiling = self._cap if family.endless else np.inf
         self._low = np.minimum(low, ceiling)

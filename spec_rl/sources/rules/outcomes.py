@@ -100,7 +100,7 @@ class Stages:
 
     def _after(self, draw: Draw, stage: int, rows: Rows, explain: bool) -> Rows:
         count = len(rows.group)
-        inputs = [evaluate(node, rows.columns) for node in draw.inputs]
+        inputs = [evaluate(node, dict(rows.columns)) for node in draw.inputs]
         kind, example = alike(inputs, count)
         given = [np.broadcast_to(values, count)[example] for values in inputs]
         laws = Distributions(

@@ -13,6 +13,7 @@ from spec_rl.diagnostics import Place, SpecError, error, quoted
 Content = Path | bytes
 """A file that can be read as it is stays on disk."""
 BLOCK = 1 << 24
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def view(content: Content) -> bytes | mmap.mmap:
@@ -48,9 +49,9 @@ def as_utf8(content: Content, name: str) -> Content:
         return content
     from charset_normalizer import from_bytes
 
-    text = from_bytes(
-        data[:], cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
-    ).best()
+    readings = from_bytes(data[:], cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    # Its own ranking is by plausibility, which can prefer Windows-1252 for valid UTF-8 with rare letters.
+    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):
         message = "This is not text in UTF-8, UTF-16 or Windows-1252. If it is a workbook, save the sheet as CSV."
         raise SpecError(error("unreadable-file", message, Place(name)))

@@ -31,7 +31,7 @@ DAY_FIRST, MONTH_FIRST = (
 def as_times(column: pl.Series) -> tuple[Ints, Complaints] | None:
     """Microseconds, or `None` if no cell is a time."""
     text = as_text(column).str.strip_chars()
-    text = text.set(text == "", None)
+    text = text.set(text == "", None).str.replace(r"^(\d:)", "0${1}")
     year_first = text.str.contains(r"^\d{4}").fill_null(False)
     clear = _parsed(text.set(~year_first, None), YEAR_FIRST)
     rest = text.set(year_first, None)

@@ -1,4 +1,4 @@
-"""How often 95% intervals hold the truth, on logs simulated from known models: python tests/benchmarks/coverage.py"""
+"""How often 95% intervals hold the truth, on logs simulated from known models: python tests/benchmarks.calibration.py"""
 
 import sys
 from dataclasses import replace
