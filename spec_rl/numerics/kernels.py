@@ -83,6 +83,14 @@ def on_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     return list(_pool().map(function, items))
 
 
+def ahead(function: Callable[[int], R], work: int) -> Callable[[], R]:
+    """Start `function(work)` on another thread if that pays, and return a way to get its answer."""
+    if one_thread.get() or _cores() == 1 or work < WORTH_A_THREAD // 4:
+        return partial(function, work)
+    answer: Callable[[], R] = _pool().submit(function, work).result
+    return answer
+
+
 def interruptibly(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Make a long native call on another thread, so that this one still hears Ctrl-C."""
     from concurrent.futures import Future

@@ -22,29 +22,42 @@ class Noise:
         return self._source.random_raw((count + 1) // 2).view(np.uint32)
 
 
-def thresholds(probability: Floats, first: Ints) -> Ints:
-    """For `draw`: where each row's share of its run begins."""
-    begins = np.empty(len(probability), np.uint32)
-    in_parallel(_accumulate, first, len(probability), unsigned(first), probability, begins)
-    return begins
+def alias_table(probability: Floats, first: Ints) -> Ints:
+    """Walker's table for `draw`. Each row has a slot of three entries: a threshold, itself, and a row of its run."""
+    slots = np.empty(3 * len(probability), np.uint32)
+    in_parallel(_pair_up, first, 10 * len(probability), unsigned(first), probability, slots)
+    return slots
 
 
 @Kernel
-def _accumulate(low: int, high: int, first: Ints, probability: Floats, begins: Ints) -> None:
+def _pair_up(low: int, high: int, first: Ints, probability: Floats, slots: Ints) -> None:
+    """Rows with less than an even share fill their slots from those with more, which are used up one after another."""
     for run in range(low, high):
-        before = 0.0
-        for row in range(first[run], first[run + 1]):
-            begins[row] = min(int(before * ONE + 0.5), ONE - 1)
-            before += probability[row]
+        begin, end = signed(first[run]), signed(first[run + 1])
+        for row in range(begin, end):
+            slots[3 * row], slots[3 * row + 1], slots[3 * row + 2] = 0, row, row
+        donor, left = begin - 1, 0.0
+        for row in range(begin, end):
+            needy, share = row, probability[row] * (end - begin)
+            while share < 1:
+                if donor < begin or left < 1:
+                    donor += 1
+                    while donor < end and probability[donor] * (end - begin) < 1:
+                        donor += 1
+                    if donor >= end:  # only rounding is left over
+                        break
+                    left = probability[donor] * (end - begin)
+                slots[3 * needy], slots[3 * needy + 2] = int(share * ONE), donor
+                left -= 1 - share
+                needy, share = donor, left
 
 
-def draw(begins: Ints, first: int, count: int, random: int) -> int:
-    """One of the `count` rows from `first` on, by its probability. The search has no branch to mispredict."""
-    while count > 1:
-        half = count >> 1
-        first += half * (random >= begins[first + half])
-        count -= half
-    return first
+def draw(slots: Ints, first: int, count: int, random: int) -> int:
+    """One of the `count` rows from `first` on, by its probability, with no loop and no branch."""
+    scaled = signed(random) * count
+    slot = 3 * (first + max(scaled >> 32, 0))
+    row: int = slots[slot + 1 + (scaled & (ONE - 1) >= slots[slot])]
+    return signed(row)
 
 
 class World(NamedTuple):
@@ -52,19 +65,20 @@ class World(NamedTuple):
 
     first_pair: Ints
     first_outcome: Ints
-    begins: Ints
+    slots: Ints
     successor: Ints
     reward: Floats
     stops: Flags
     start_state: Ints
-    start_begins: Ints
+    start_slots: Ints
 
     @classmethod
     def of(cls, model: Model, anywhere: bool) -> "World":
         """`anywhere` starts episodes evenly in every state that is not terminal, and not at the model's start."""
         weight = (np.ones(len(model.start)) if anywhere else model.start) * ~model.terminal
         starts = np.flatnonzero(weight)
-        before = (np.cumsum(weight[starts]) - weight[starts]) / weight.sum() if len(starts) else weight[:0]
+        shares, whole = weight[starts] / weight.sum(), np.array([0, len(starts)], np.int32)
+        shares.flags.writeable = whole.flags.writeable = False
         paid = (
             spread(model.reward, model.first_outcome) if model.outcome_reward is None else model.outcome_reward.view()
         )
@@ -72,20 +86,20 @@ class World(NamedTuple):
         return cls(
             unsigned(model.first_pair),
             unsigned(model.first_outcome),
-            thresholds(model.probability, model.first_outcome),
+            alias_table(model.probability, model.first_outcome),
             unsigned(model.successor),
             paid,
             model.terminal | model.goals,
             starts.astype(np.uint32),
-            np.minimum(before * ONE + 0.5, ONE - 1).astype(np.uint32),
+            alias_table(shares, whole),
         )
 
 
 def sample_start(world: World, random: int) -> int:
-    state: int = signed(world.start_state[draw(world.start_begins, 0, len(world.start_state), random)])
+    state: int = signed(world.start_state[draw(world.start_slots, 0, len(world.start_state), random)])
     return state
 
 
 def sample_outcome(world: World, pair: int, random: int) -> int:
     first = signed(world.first_outcome[pair])
-    return draw(world.begins, first, signed(world.first_outcome[pair + 1]) - first, random)
+    return draw(world.slots, first, signed(world.first_outcome[pair + 1]) - first, random)

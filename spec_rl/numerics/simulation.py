@@ -6,7 +6,7 @@ from spec_rl import limits
 from spec_rl.diagnostics import SpecError, error
 from spec_rl.numerics.kernels import Kernel, signed
 from spec_rl.numerics.progress import report_progress
-from spec_rl.numerics.sampling import Noise, World, draw, sample_outcome, sample_start, thresholds
+from spec_rl.numerics.sampling import Noise, World, alias_table, draw, sample_outcome, sample_start
 from spec_rl.problem import Log, Model, Policy
 from spec_rl.problem.arrays import Ints
 
@@ -23,7 +23,7 @@ def simulate(
     """
     policy = policy or Policy.uniform(model)
     world, noise = World.of(model, anywhere), Noise(seed)
-    choose = thresholds(policy.probability, model.first_pair)
+    choose = alias_table(policy.probability, model.first_pair)
     walker = np.array([-1, 0, episodes or NO_ROOM])  # its state, its episode's length, the episodes left to begin
     blocks, done = [], 0
     while walker[0] >= 0 or walker[2] > 0:
@@ -64,7 +64,7 @@ def _walk(world: World, choose: Ints, max_steps: int, walker: Ints, noise: Ints,
         first = signed(world.first_pair[state])
         pair = draw(choose, first, signed(world.first_pair[state + 1]) - first, noise[3 * step + 1])
         outcome = sample_outcome(world, pair, noise[3 * step + 2])
-        state, length = world.successor[outcome], length + 1
+        state, length = signed(world.successor[outcome]), length + 1
         if world.stops[state] or length == max_steps:
             state = -1
         record[0, step], record[1, step], record[2, step] = pair, outcome, int(state < 0)

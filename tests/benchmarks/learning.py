@@ -17,9 +17,13 @@ STEPS = 20_000_000
 
 def mdplib_rate(pairs, steps):
     entries = pairs.transitions.tocoo()
-    rows = np.column_stack([pairs.state[entries.row], pairs.action[entries.row], entries.col, entries.data, pairs.reward[entries.row]])
+    rows = np.column_stack(
+        [pairs.state[entries.row], pairs.action[entries.row], entries.col, entries.data, pairs.reward[entries.row]]
+    )
     index, size = mdplib.build_transition_index(rows), entries.shape[1]
-    runs = [timed(lambda: mdplib.qlearning_cpp(rows, index, size, pairs.discount, 0.3, 0.1, 0, steps, 0)) for _ in range(3)]
+    runs = [
+        timed(lambda: mdplib.qlearning_cpp(rows, index, size, pairs.discount, 0.3, 0.1, 0, steps, 0)) for _ in range(3)
+    ]
     return runs[0][1]["n_iter"] / min(seconds for seconds, _ in runs)
 
 
@@ -33,6 +37,10 @@ def our_rate(pairs, name):
 
 if __name__ == "__main__":
     row("millions of steps a second", "mdplib", *LEARNERS, "ratio")
-    for label, pairs, steps in (("maze(8)", maze(8), STEPS), ("garnet(1000)", garnet(1000), STEPS), ("garnet(100000)", garnet(), STEPS // 2)):
+    for label, pairs, steps in (
+        ("maze(8)", maze(8), STEPS),
+        ("garnet(1000)", garnet(1000), STEPS),
+        ("garnet(100000)", garnet(), STEPS // 2),
+    ):
         theirs, ours = mdplib_rate(pairs, steps), [our_rate(pairs, name) for name in LEARNERS]
         row(label, *(f"{rate / 1e6:.1f}" for rate in (theirs, *ours)), f"{ours[0] / theirs:.1f}x")

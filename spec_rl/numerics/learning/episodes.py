@@ -21,20 +21,27 @@ class Lanes(NamedTuple):
 
     max_steps: int
     exploring_starts: bool
+    length: Ints
+    """The steps taken so far, or -1 between episodes."""
     state: Ints
     pair: Ints
-    """The pair about to be taken, or -1 between episodes."""
     outcome: Ints
-    length: Ints
+    successor: Ints
+    reward: Floats
     earned: Floats
     history: Ints
     """Each step's state, pair and outcome, for a rule that waits."""
 
     @classmethod
-    def empty(cls, width: int, max_steps: int, exploring_starts: bool, rule: Rule) -> "Lanes":
-        state, pair, outcome, length = np.full((4, width), -1)
-        history = np.empty((width, max_steps if rule.waits else 1, 3), np.int32)
-        return cls(max_steps, exploring_starts, state, pair, outcome, length, np.zeros(width), history)
+    def idle(cls, world: World, width: int, max_steps: int, exploring_starts: bool, rule: Rule) -> "Lanes":
+        """An idle lane rests on a state that has pairs, so that the loops can pass over it harmlessly."""
+        state, pair, outcome, successor = np.zeros((4, width), np.uint32)
+        state[:] = world.start_state[0]
+        history = np.empty((width, max_steps if rule.waits else 1, 3), np.uint32)
+        reward, earned = np.zeros((2, width))
+        return cls(
+            max_steps, exploring_starts, np.full(width, -1), state, pair, outcome, successor, reward, earned, history
+        )
 
 
 class Tally(NamedTuple):
@@ -57,60 +64,81 @@ def episode_loop(rule: Rule) -> Kernel[[World, Table, Plan, Lanes, int, Ints], t
         world: World, table: Table, plan: Plan, lanes: Lanes, episodes: int, noise: Ints
     ) -> tuple[int, int, int, int, float]:
         explore, width = int(plan.epsilon * ONE), len(lanes.pair)
-        stretch = 1 / (explore + 0.5) if explore else 0.0
+        explore_first = ONE if lanes.exploring_starts else explore
         steps = begun = finished = terminated = used = 0
-        earned, moved = 0.0, True
-        while moved and used + NOISE_PER_ROUND * width <= len(noise):
-            moved = False
+        earned, idle = 0.0, width
+        while used + NOISE_PER_ROUND * width <= len(noise):
+            if idle:
+                idle = 0
+                for lane in range(width):
+                    if lanes.length[lane] < 0 and begun < episodes:
+                        state = sample_start(world, noise[used])
+                        lanes.pair[lane] = choose(table, state, explore_first, noise[used + 1])
+                        lanes.state[lane], lanes.length[lane], lanes.earned[lane] = state, 0, 0.0
+                        begun, used = begun + 1, used + 2
+                    idle += lanes.length[lane] < 0
+                if idle == width:
+                    break
+            steps += width - idle
+            for_moving, for_choosing = noise[used : used + width], noise[used + width : used + 2 * width]
+            used += 2 * width
+
             for lane in range(width):
-                if lanes.pair[lane] < 0 and begun < episodes:
-                    state = sample_start(world, noise[used])
-                    if lanes.exploring_starts:
-                        lanes.pair[lane] = choose(table, state, ONE, 1 / ONE, noise[used + 1])
-                    else:
-                        lanes.pair[lane] = choose(table, state, explore, stretch, noise[used + 1])
-                    lanes.state[lane], lanes.length[lane], lanes.earned[lane] = state, 0, 0.0
-                    begun, used = begun + 1, used + 2
+                lanes.outcome[lane] = outcome = sample_outcome(world, lanes.pair[lane], for_moving[lane])
+                lanes.successor[lane], lanes.reward[lane] = world.successor[outcome], world.reward[outcome]
+
             for lane in range(width):
-                if lanes.pair[lane] >= 0:
-                    lanes.outcome[lane] = sample_outcome(world, lanes.pair[lane], noise[used + lane])
-            used += width
-            for lane in range(width):
-                state, pair, outcome = lanes.state[lane], lanes.pair[lane], lanes.outcome[lane]
-                if pair < 0:
+                if lanes.length[lane] < 0:
                     continue
-                successor, reward, random = signed(world.successor[outcome]), world.reward[outcome], noise[used + lane]
-                length, next_pair = lanes.length[lane] + 1, -1
-                over = world.stops[successor] or length == lanes.max_steps
-                lives = not over or world.first_pair[successor] < world.first_pair[successor + 1]
-                if looks_ahead and lives:
-                    next_pair = choose(table, successor, explore, stretch, random)
+                pair, successor, next_pair = signed(lanes.pair[lane]), signed(lanes.successor[lane]), -1
+                if looks_ahead and world.first_pair[successor] < world.first_pair[successor + 1]:
+                    lanes.pair[lane] = next_pair = choose(table, successor, explore, for_choosing[lane])
                 if waits:
-                    history = lanes.history
-                    history[lane, length - 1, 0], history[lane, length - 1, 1] = state, pair
-                    history[lane, length - 1, 2] = outcome
-                    later, then = math.nan, next_pair
-                    for time in range(length - 1 if over else -1, -1, -1):
-                        taken, result = signed(history[lane, time, 1]), history[lane, time, 2]
-                        past = Step(
-                            taken, world.reward[result], signed(world.successor[result]), then, later, False, 1.0, 0
-                        )
-                        later, then = update(table, plan, past), taken
-                    for time in range(length if over else 0):
-                        refresh(table, history[lane, time, 0])
+                    history, time = lanes.history, lanes.length[lane]
+                    history[lane, time, 0], history[lane, time, 1] = lanes.state[lane], pair
+                    history[lane, time, 2] = lanes.outcome[lane]
+                    if world.stops[successor] or time + 1 == lanes.max_steps:
+                        later = math.nan
+                        for past in range(time, -1, -1):
+                            taken, result = signed(history[lane, past, 1]), history[lane, past, 2]
+                            step = Step(
+                                taken,
+                                world.reward[result],
+                                signed(world.successor[result]),
+                                next_pair,
+                                later,
+                                False,
+                                1.0,
+                                0,
+                            )
+                            later, next_pair = update(table, plan, step), taken
+                        for past in range(time + 1):
+                            refresh(table, history[lane, past, 0])
                 else:
-                    certain = world.first_outcome[pair + 1] - world.first_outcome[pair] == 1
-                    update(table, plan, Step(pair, reward, successor, next_pair, math.nan, certain, 1.0, random & 1))
-                    refresh(table, state)
-                lanes.earned[lane] += reward
-                if over:
-                    next_pair, finished, terminated = -1, finished + 1, terminated + (not lives)
-                    earned += lanes.earned[lane]
-                elif not looks_ahead:
-                    next_pair = choose(table, successor, explore, stretch, random)
-                lanes.state[lane], lanes.pair[lane], lanes.length[lane] = successor, next_pair, length
-                steps, moved = steps + 1, True
-            used += width
+                    certain, coin = (
+                        world.first_outcome[pair + 1] - world.first_outcome[pair] == 1,
+                        for_choosing[lane] & 1,
+                    )
+                    update(
+                        table, plan, Step(pair, lanes.reward[lane], successor, next_pair, math.nan, certain, 1.0, coin)
+                    )
+
+            for lane in range(0 if waits else width):
+                refresh(table, lanes.state[lane])
+
+            for lane in range(width):
+                if lanes.length[lane] < 0:
+                    continue
+                successor = signed(lanes.successor[lane])
+                lanes.earned[lane] += lanes.reward[lane]
+                lanes.length[lane] += 1
+                if world.stops[successor] or lanes.length[lane] == lanes.max_steps:
+                    lanes.length[lane], idle, finished, earned = -1, idle + 1, finished + 1, earned + lanes.earned[lane]
+                    terminated += world.first_pair[successor] == world.first_pair[successor + 1]
+                else:
+                    lanes.state[lane] = successor
+                    if not looks_ahead:
+                        lanes.pair[lane] = choose(table, successor, explore, for_choosing[lane])
         return steps, begun, finished, terminated, earned
 
     return Kernel(play)

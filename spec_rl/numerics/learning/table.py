@@ -1,5 +1,6 @@
 """What an update rule works with."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from spec_rl.numerics.kernels import signed, unsigned
 from spec_rl.numerics.sampling import ONE
 from spec_rl.problem import Choices, TraceLine
 from spec_rl.problem.arrays import Floats, Ints
+
+SCRAMBLE = 2654435761
 
 
 class Table(NamedTuple):
@@ -27,8 +30,10 @@ class Table(NamedTuple):
     """What to bootstrap from: `copies` itself, or a snapshot that holds still during a pass."""
     value: Floats
     """Each state's highest Q-value, as of its last `refresh`."""
-    best: Ints
-    """Each state's only best pair, or -1 while several tie."""
+    offered: Ints
+    """Two lists for each state, interleaved along its pairs: all of them, and those that have that value."""
+    offers: Ints
+    """The lengths of those two lists."""
     notes: Floats
     """The traced updates, one to a row."""
     noted: Ints
@@ -45,7 +50,8 @@ class Table(NamedTuple):
             seen=np.zeros(pairs * tables),
             held=copies,
             value=np.where(counts > 0, float(initial), 0.0),
-            best=np.where(counts == 1, choices.first_pair[:-1], -1).astype(np.int32),
+            offered=np.repeat(np.arange(pairs, dtype=np.uint32), 2),
+            offers=np.repeat(counts.astype(np.uint32), 2),
             notes=np.zeros((limits.TRACE_LINES if trace else 1, 7)),
             noted=np.array([0 if trace else 1]),
         )
@@ -122,35 +128,25 @@ def move_toward(table: Table, plan: Plan, step: Step, outlook: float, exact: boo
 
 
 def refresh(table: Table, state: int) -> None:
-    """Bring a state's `value` and `best` up to date."""
-    first, last = signed(table.first_pair[state]), signed(table.first_pair[state + 1])
-    top, lowest, highest = table.q[first], first, first
-    for pair in range(first + 1, last):
-        value = table.q[pair]
-        lowest = pair if value > top else lowest
-        highest = pair if value >= top else highest
-        top = max(top, value)
-    table.value[state] = top
-    table.best[state] = lowest if lowest == highest else -1
+    """Bring a state's `value` and best pairs up to date."""
+    first, last = table.first_pair[state], table.first_pair[signed(state) + 1]
+    top, slot = -math.inf, signed(first)
+    for pair in range(first, last):
+        top = max(top, table.q[pair])
+    for pair in range(first, last):
+        table.offered[2 * slot + 1] = pair
+        slot += table.q[pair] == top
+    table.value[state], table.offers[2 * state + 1] = top, slot - signed(first)
 
 
-def choose(table: Table, state: int, explore: int, stretch: float, random: int) -> int:
-    """An epsilon-greedy pair, with ties broken at random. `explore` is epsilon times `ONE`; `stretch`, its inverse."""
-    first = signed(table.first_pair[state])
-    count = signed(table.first_pair[state + 1]) - first
-    pair: int = table.best[state]
-    if pair < 0 and random >= explore:
-        ties = 0
-        for other in range(first, first + count):
-            ties += table.q[other] == table.value[state]
-        skip = (random - explore) * ties // (ONE - explore)
-        pair = first
-        for other in range(first, first + count):
-            if table.q[other] == table.value[state]:
-                pair = other if skip == 0 else pair
-                skip -= 1
-    anywhere = first + int(random * stretch * count)
-    return pair + (anywhere - pair) * (random < explore)
+def choose(table: Table, state: int, explore: int, random: int) -> int:
+    """An epsilon-greedy pair, with ties broken at random; `explore` is epsilon times `ONE`.
+
+    Both cases are one lookup, since a branch would mispredict. Scrambling makes a second random number of the first.
+    """
+    greedy = random >= explore
+    position = (signed(random) * SCRAMBLE & (ONE - 1)) * signed(table.offers[2 * state + greedy]) >> 32
+    return signed(table.offered[2 * (signed(table.first_pair[state]) + max(position, 0)) + greedy])
 
 
 def trace_lines(table: Table, choices: Choices, rule: Rule, discount: float) -> list[TraceLine]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spec_rl.numerics.kernels import ahead
 from spec_rl.numerics.learning.episodes import NOISE_PER_ROUND, Lanes, Tally, episode_loop
 from spec_rl.numerics.learning.table import Plan, Rule, Table
 from spec_rl.numerics.progress import report_progress
@@ -18,7 +19,7 @@ LAST_EPSILON = 0.01
 """Where an on-policy learner's exploration ends when its episodes do not start anywhere."""
 SHORT_EPISODE = 20
 LONG_EPISODE = 10_000
-LANES = 16
+LANES = 32
 CURVE_POINTS = 300
 WORK_PER_STEP = 40
 
@@ -47,18 +48,18 @@ class Training:
 
     def run(self, table: Table) -> Trained:
         world, noise, loop = World.of(self.model, self.anywhere), Noise(self.seed), episode_loop(self.rule)
-        lanes, budget = self._lanes(), self._budget()
+        lanes, budget = self._lanes(world), self._budget()
         settles = self.model.is_deterministic and not self.rule.on_policy
         total, tallies, estimates = Tally(0, 0, 0, 0, 0.0), [], []
         summed, weight, done, residual = np.zeros_like(table.q), 0, 0.0, math.inf
+        upcoming = ahead(noise.take, _noise_for(table, lanes, 0))
         while done < 1:
             plan = self.plan._replace(epsilon=self._epsilon(done), memory=self._memory(total))
-            block = min(max(128, len(table.q), min(total.steps // 32, 1 << 16)), 1 << 21)
+            numbers, upcoming = upcoming(), ahead(noise.take, _noise_for(table, lanes, total.steps))
             # A run that will be long is compiled at once; one that may settle soon waits to see.
-            expected = max(block, self.episodes or (0 if settles else min(budget, 1 << 18)))
+            expected = min(max(len(numbers) // 2, self.episodes or (0 if settles else budget)), 400_000)
             left = self.episodes - total.begun if self.episodes else budget
-            numbers = noise.take(2 * block + NOISE_PER_ROUND * len(lanes.pair))
-            tally = Tally(*loop.sized(WORK_PER_STEP * min(expected, 400_000))(world, table, plan, lanes, left, numbers))
+            tally = Tally(*loop.sized(WORK_PER_STEP * expected)(world, table, plan, lanes, left, numbers))
             total = Tally(*map(sum, zip(total, tally)))  # type: ignore[arg-type]
             tallies.append(tally)
             estimates.append(np.einsum("i,i", self.model.start, table.value))
@@ -79,10 +80,12 @@ class Training:
         pairs = len(self.model.reward)
         return min(500_000 * pairs, max(20_000_000, 1_000 * pairs), 400_000_000)
 
-    def _lanes(self) -> Lanes:
+    def _lanes(self, world: World) -> Lanes:
         many = self.anywhere and (self.episodes is None or self.episodes >= 100 * LANES)
         exploring_starts = self.anywhere and self.rule.on_policy and self.epsilon is None
-        return Lanes.empty(LANES if many else 1, self.max_steps or self._episode_length(), exploring_starts, self.rule)
+        return Lanes.idle(
+            world, LANES if many else 1, self.max_steps or self._episode_length(), exploring_starts, self.rule
+        )
 
     def _episode_length(self) -> int:
         """Short episodes spread visits evenly. Whole ones run until the discount leaves nothing of the rest."""
@@ -108,6 +111,12 @@ class Training:
         if not table.seen.all():
             return math.inf
         return magnitude(self.model.reward + self.plan.discount * table.value[self.model.successor] - table.q)
+
+
+def _noise_for(table: Table, lanes: Lanes, steps: int) -> int:
+    """Blocks grow with the run, and are long enough to outweigh the passes over the table between them."""
+    block = min(max(128, len(table.q), min(steps // 24, 1 << 17)), 1 << 21)
+    return 2 * block + NOISE_PER_ROUND * len(lanes.pair)
 
 
 def _curve(tallies: list[Tally], estimates: list[float]) -> Curve | None:
