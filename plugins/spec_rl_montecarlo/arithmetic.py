@@ -44,4 +44,4 @@ def _sum(field: str, count: int, discount: float) -> str:
     for time in range(1, min(count, TERMS_SHOWN)):
         factor = "" if discount == 1 else "{discount} * " if time == 1 else f"{{discount}}^{time} * "
         terms.append(f"{factor}{{{field}[{time}]:term}}")
-    return " + ".join(terms + ["..."] * (count > TERMS_SHOWN))
+    return " + ".join(terms + (["..."] if count > TERMS_SHOWN else []))

@@ -41,8 +41,10 @@ class Commands(click.Group):
         except Exception as failure:
             if os.environ.get("SPEC_RL_DEBUG"):
                 raise
-            advice = "Set SPEC_RL_DEBUG=1 to see where, and report it." * (
-                not isinstance(failure, OSError | MemoryError)
+            advice = (
+                "Set SPEC_RL_DEBUG=1 to see where, and report it."
+                if not isinstance(failure, OSError | MemoryError)
+                else ""
             )
             report = Report(
                 general=[error("internal-fault", f"{type(failure).__name__}: {failure}. {advice}".strip(), Place(None))]

@@ -139,7 +139,7 @@ class Learner(Sampler):
         q[keep] = table.q
         _, known = counted.identified(learned, problem.discount, table.value, q)
         assert known is not None
-        diagnostics = [_on_policy("made the log")] * (self.rule.on_policy and model.has_choices)
+        diagnostics = [_on_policy("made the log")] if self.rule.on_policy and model.has_choices else []
         if change:
             message = f"Q still moved by {change:.3g} in pass {passes:,}, the last. Raise `passes`, or remove it."
             diagnostics.append(warning("not-settled", message, ("algorithm", "passes")))

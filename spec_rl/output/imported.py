@@ -29,7 +29,9 @@ def spec_files(imported: Imported, path: Path, discount: float | None) -> dict[P
     if path.suffix.lower() == ".json":
         text = json.dumps({**settings, "model": model}, indent=2)
     else:
-        limit = [f"# horizon = {imported.step_limit}  # Gymnasium cuts episodes off here"] * bool(imported.step_limit)
+        limit = (
+            [f"# horizon = {imported.step_limit}  # Gymnasium cuts episodes off here"] if imported.step_limit else []
+        )
         text = "\n".join([*_pairs(settings), *limit, "", "[model]", *_pairs(model)])
     return {path: f"{text}\n".encode(errors="replace"), table: pl.DataFrame(imported.edges).write_csv().encode()}
 

@@ -9,7 +9,7 @@ from spec_rl.run.batch import TOOL_FAULTS, Report, SpecReport
 def render(report: Report, strict: bool) -> str:
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(root, "testsuite", name="spec-rl")
-    for spec in report.specs + [SpecReport("spec-rl", diagnostics=report.general)] * bool(report.general):
+    for spec in report.specs + ([SpecReport("spec-rl", diagnostics=report.general)] if report.general else []):
         case = ElementTree.SubElement(suite, "testcase", classname="spec-rl", name=printable(spec.file))
         failing = [one for one in spec.diagnostics if strict or one.severity == "error"]
         if failing:

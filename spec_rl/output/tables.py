@@ -106,6 +106,7 @@ def _text(names: Names) -> pl.Series:
     if any(column.dtype.kind != "i" for column in columns.values()):
         return pl.Series(names.text, dtype=pl.String)
     parts = [
-        pl.lit(f"{name}=" * bool(name)) + pl.lit(pl.Series(column)).cast(pl.String) for name, column in columns.items()
+        pl.lit(f"{name}=" if name else "") + pl.lit(pl.Series(column)).cast(pl.String)
+        for name, column in columns.items()
     ]
     return pl.select(pl.concat_str(parts, separator=",")).to_series()

@@ -187,8 +187,10 @@ def comparison_table(results: Sequence[Result]) -> Table:
 
 def sweep_table(rows: Sequence[SweepRow], first: Result) -> Table:
     heading = "gain" if first.gain is not None else f"start {value_word(first)}"
-    columns = [("algorithm", [row.algorithm for row in rows])] * (
-        len({row.algorithm for row in rows}) > 1 or not rows[0].point
+    columns = (
+        [("algorithm", [row.algorithm for row in rows])]
+        if len({row.algorithm for row in rows}) > 1 or not rows[0].point
+        else []
     )
     columns += [(key, [str(row.point[key]) for row in rows]) for key in rows[0].point]
     columns.append((heading, figures(row.figures.mean() for row in rows)))

@@ -11,6 +11,7 @@ Ints: TypeAlias = Array
 Flags: TypeAlias = Array
 
 EPSILON = float(np.finfo(np.float64).eps)
+BLOCK = 1 << 15
 
 
 def freeze(owner: object, **dtypes: type) -> None:
@@ -74,17 +75,26 @@ def batches(first: Ints, rows: int) -> Iterator[tuple[int, int]]:
         low = high
 
 
+def lookup(table: Array, indices: Ints) -> Array:
+    """`table[indices]`, in blocks: NumPy would first copy all the indices into 64 bits."""
+    found = np.empty(len(indices), table.dtype)
+    for begin in range(0, len(indices), BLOCK):
+        np.take(table, indices[begin : begin + BLOCK], out=found[begin : begin + BLOCK], mode="wrap")
+    return found
+
+
 def distinct(keys: Ints, size: int) -> tuple[Ints, Ints]:
     """The keys in use, which lie in `range(size)`, in order; and each row's position among them."""
     if size > 8 * len(keys) + 1024:
         order = sort_order(keys)
         ordered, position = keys[order], np.empty(len(keys), np.int32)
-        new = np.diff(ordered, prepend=-1) != 0
+        new = np.ones(len(keys), bool)
+        new[1:] = ordered[1:] != ordered[:-1]
         position[order] = np.cumsum(new, dtype=np.int32) - 1
-        return ordered[new], position
+        return ordered[new].astype(np.int64), position
     used = np.zeros(size, bool)
     used[keys] = True
-    return np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[keys]
+    return np.flatnonzero(used), lookup(np.cumsum(used, dtype=np.int32) - 1, keys)
 
 
 def sort_order(keys: Ints) -> Ints:
@@ -93,7 +103,8 @@ def sort_order(keys: Ints) -> Ints:
     if int(keys.max(initial=0)).bit_length() + bits > 63:
         return np.argsort(keys, kind="stable")
     packed: Ints = np.left_shift(keys, bits, dtype=np.int64)
-    packed |= np.arange(len(keys))
+    for begin in range(0, len(keys), BLOCK):
+        packed[begin : begin + BLOCK] |= np.arange(begin, min(begin + BLOCK, len(keys)))
     packed.sort()
     packed &= (1 << bits) - 1
     return packed

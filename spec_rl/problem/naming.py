@@ -207,7 +207,7 @@ def to_html(result: Result) -> str:
             result.choices.action_of(pair) if pair >= 0 else "" for pair in result.choice[: len(shown)]
         ]
     caption = result.algorithm + (
-        f": {len(shown)} of {len(result.values):,} states" * (len(shown) < len(result.values))
+        f": {len(shown)} of {len(result.values):,} states" if len(shown) < len(result.values) else ""
     )
     header = "".join(f"<th>{name}</th>" for name in columns)
     rows = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in zip(*columns.values()))

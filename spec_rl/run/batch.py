@@ -134,7 +134,7 @@ def _gather(spec: SpecReport, tasks: list[Task], outcomes: list[Outcome], reques
     for diagnostic, where in points.items():
         if len(where) < len(tasks):
             point = ", ".join(f"{key} = {value}" for key, value in where[0].items())
-            more = f" and {len(where) - 1:,} more" * (len(where) > 1)
+            more = f" and {len(where) - 1:,} more" if len(where) > 1 else ""
             diagnostic = replace(diagnostic, message=f"{diagnostic.message} (in the run with {point}{more})")
         spec.diagnostics.append(diagnostic)
     if request.mode == "check" and tasks:

@@ -25,7 +25,7 @@ def call(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
         later = result.values if result.stages is None else np.vstack([result.stages.values, _final(source)])[1]
         q = Bellman(source, problem.discount)(later).q - (result.gain or 0)
     margin = 2 * (result.error_bound or 0) + 1e-9 * np.abs(result.values)
-    floors = [result.values - margin] * (problem.discount == 1 and result.stages is None and result.gain is None)
+    floors = [result.values - margin] if problem.discount == 1 and result.stages is None and result.gain is None else []
     return replace(result, q=q, choice=toward_the_end(source, q, greedy(source, q), floors))
 
 

@@ -119,7 +119,7 @@ def _checked_probabilities(edges: Edges, first: Ints, faults: list[Diagnostic]) 
 
     def impossible(row: int) -> Diagnostic:
         message = f"A probability lies between 0 and 1, and this one is {probability[row]:g}."
-        hint = " Write a percentage as a share, such as 0.25." * bool(probability[row] > 1)
+        hint = " Write a percentage as a share, such as 0.25." if probability[row] > 1 else ""
         return error("invalid-probability", message + hint, edges.place(row, "probability"))
 
     def wrong_sum(pair: int) -> Diagnostic:

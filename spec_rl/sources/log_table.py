@@ -47,6 +47,7 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, faults: list[Diagnos
     stop_on_errors(faults)
 
     order, first = _order(table.rows, episode, step)
+    del episode
     if order is not None:
         rows, step = _reordered(rows, order), None if step is None else step[order]
         flags = {role: flag[order] for role, flag in flags.items()}
@@ -72,7 +73,7 @@ def _require_roles(matched: list[tuple[Sheet, Roles]], section: LogSection, faul
         faults.append(error("conflicting-keys", "`next_state` needs as many columns as `state`.", ("log", "columns")))
     if section.one_step:
         named = section.columns.model_fields_set.difference(ROLES_OF_ONE_STEP) if section.columns else ()
-        if clashes := [*sorted(named), *["ending"] * (section.ending == "truncated")]:
+        if clashes := [*sorted(named), *(["ending"] if section.ending == "truncated" else [])]:
             message = f"With `one_step` each row is a whole, terminated episode, so {listing(clashes)} cannot apply. Remove one."
             faults.append(error("conflicting-keys", message, ("log", "one_step")))
     else:
@@ -83,8 +84,10 @@ def _require_roles(matched: list[tuple[Sheet, Roles]], section: LogSection, faul
 def _missing_ends(sheet: Sheet, roles: Roles, section: LogSection) -> list[Diagnostic]:
     faults = []
     done = next((name for name in sheet.header if plain(name) in ("done", "isdone", "terminal", "isterminal")), None)
-    hint = f" If {quoted(done)} marks true endings only, set `columns = {{ terminated = {quoted(done)} }}`." * bool(
-        done
+    hint = (
+        f" If {quoted(done)} marks true endings only, set `columns = {{ terminated = {quoted(done)} }}`."
+        if done
+        else ""
     )
     if not ("terminated" in roles or section.terminal or section.ending):
         message = (
@@ -127,11 +130,15 @@ def _order(count: int, episode: tuple[Ints, Ints, int] | None, step: Array | Non
     first, code, episodes = episode
     if len(code) == episodes and (step is None or not _within(step[1:] < step[:-1], first).any()):
         return None, first
-    key = spread(code, first).astype(np.int64)
+    key = (code if len(code) == count else spread(code, first)).astype(np.int64)
     first = offsets(np.bincount(key))
     if step is not None:
         compact = step.dtype.kind in "iu" and int(step.max()) - int(step.min()) < 2**31
-        rank = (step - step.min()).astype(np.int32) if compact else np.unique(step, return_inverse=True)[1]
+        rank = (
+            np.subtract(step, step.min(), dtype=np.int64 if step.itemsize > 4 else np.int32, casting="unsafe")
+            if compact
+            else np.unique(step, return_inverse=True)[1]
+        )
         key *= int(rank.max()) + 1
         key += rank
     return sort_order(key), first

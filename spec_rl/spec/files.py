@@ -20,7 +20,7 @@ def local_file(name: str, folder: Path, at: Where, most_bytes: int) -> Path:
         path.open("rb").close()
     except FileNotFoundError:
         hint = suggestion(path.name, (other.name for other in path.parent.glob("*")))
-        hint = hint or " A path in a spec is relative to the spec." * (not isinstance(at, Place))
+        hint = hint or (" A path in a spec is relative to the spec." if not isinstance(at, Place) else "")
         raise SpecError(error("unreadable-file", f"There is no file {quoted(path)}.{hint}", at)) from None
     except (OSError, ValueError) as failure:
         raise SpecError(error("unreadable-file", f"Cannot read {quoted(name)}: {failure}.", at)) from None

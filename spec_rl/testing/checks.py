@@ -99,8 +99,10 @@ def _asked(algorithm: Algorithm, problem: Problem) -> Problem:
 def _variants(algorithm: Algorithm) -> list[dict[str, Any]]:
     supports = algorithm.supports
     variants: list[dict[str, Any]] = [{"discount": 0.5}, {"discount": 0.9, "objective": "minimize"}]
-    variants += [{"discount": 1.0}] * supports.undiscounted + [{"discount": 1.0, "horizon": 3}] * supports.horizon
-    return variants + [{"discount": 1.0, "criterion": "average"}] * supports.average
+    variants += ([{"discount": 1.0}] if supports.undiscounted else []) + (
+        [{"discount": 1.0, "horizon": 3}] if supports.horizon else []
+    )
+    return variants + ([{"discount": 1.0, "criterion": "average"}] if supports.average else [])
 
 
 def _known(algorithm: Algorithm) -> Iterator[Problem]:
@@ -121,7 +123,7 @@ def _for_generated(algorithm: Algorithm, check: Callable[[Problem], None]) -> No
             problem = replace(problem, source=examples.restarting(problem.model))
         return _asked(algorithm, replace(problem, **variant))
 
-    phases = [Phase.generate, *[Phase.shrink] * exact]
+    phases = [Phase.generate, *([Phase.shrink] if exact else [])]
     chosen = settings(
         max_examples=40 if exact else 8,
         deadline=None,

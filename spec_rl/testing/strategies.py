@@ -25,13 +25,13 @@ def model_specs(
 ) -> Spec:
     """States `s0`, `s1`... and perhaps a terminal `end`. With `always_ends`, every action may lead there."""
     states = [f"s{index}" for index in range(draw(st.integers(1, max_states)))]
-    targets = [*states, *["end"] * (always_ends or (endings and draw(st.booleans())))]
+    targets = [*states, *(["end"] if always_ends or (endings and draw(st.booleans())) else [])]
     edges = []
     for state in states:
         for action in range(draw(st.integers(1, max_actions))):
             outcome = st.tuples(st.sampled_from(targets), st.integers(1, 3), st.just(0.0) | REWARDS)
             outcomes = draw(st.lists(outcome, min_size=1, max_size=1 if deterministic else 3))
-            outcomes += [("end", 2, draw(REWARDS))] * always_ends
+            outcomes += [("end", 2, draw(REWARDS))] if always_ends else []
             total = sum(weight for _, weight, _ in outcomes)
             edges += [
                 {"from": state, "action": f"a{action}", "to": target, "probability": weight / total, "reward": reward}

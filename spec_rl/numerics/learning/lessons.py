@@ -42,7 +42,7 @@ class Lessons(NamedTuple):
         """Like steps as one with their mean reward, given once to each of the rule's tables."""
         pairs = len(choices.pair_action)
         columns = [(self.pair, pairs), (self.successor, len(choices.states))]
-        group, example = group_rows(*columns, *[(self.next_pair + 1, pairs + 1)] * rule.looks_ahead)
+        group, example = group_rows(*columns, *([(self.next_pair + 1, pairs + 1)] if rule.looks_ahead else []))
         weight = total(self.weight, group, len(example))
         alike = self.take(example)._replace(reward=total(self.reward, group, len(example)) / weight, weight=weight)
         repeated = alike.take(np.tile(np.arange(len(example)), rule.tables))

@@ -121,7 +121,7 @@ def sweep(rows: Sequence[SweepRow], first: Result) -> Picture | None:
         axes.plot(x[changed][:MOST_POINTS], mean[changed][:MOST_POINTS], "o", color=drawn.get_color(), ms=5)
     axes.set(xlabel=short(key, 50), ylabel="gain" if first.gain is not None else f"start {value_word(first)}")
     axes.legend()
-    shown = f" The first {MOST_LINES} of {len(lines):,} lines are drawn." * (len(lines) > MOST_LINES)
+    shown = f" The first {MOST_LINES} of {len(lines):,} lines are drawn." if len(lines) > MOST_LINES else ""
     return picture(
         axes, "The sweep", f"A dot marks a change in the best decisions, and a band the range over seeds.{shown}"
     )

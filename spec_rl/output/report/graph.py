@@ -24,7 +24,9 @@ def state_graph(result: Result) -> Picture | None:
         is_best = (
             result.best[pair] if result.best is not None else result.choice is not None and result.choice[state] == pair
         )
-        edges.setdefault((state, successor), []).extend([model.action_of(pair)] * bool(is_best and model.has_choices))
+        edges.setdefault((state, successor), []).extend(
+            [model.action_of(pair)] if is_best and model.has_choices else []
+        )
     if len(edges) > MOST_EDGES:
         return None
 

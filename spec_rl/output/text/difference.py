@@ -16,7 +16,7 @@ def render(difference: Difference) -> str:
         for verb, names in (("added", difference.added), ("removed", difference.removed))
         if names
     ]
-    decisions, values = ["No decision changed."] * (new.choice is not None), ["No value moved."]
+    decisions, values = (["No decision changed."] if new.choice is not None else []), ["No value moved."]
     if changes:
         table = Table(list(zip(("state", "old", "new"), zip(*changes[:ROWS]))))
         decisions = [f"{plural(len(changes), 'decision')} changed:", *aligned(table), *_more(len(changes))]
@@ -43,4 +43,4 @@ def render(difference: Difference) -> str:
 
 
 def _more(count: int) -> list[str]:
-    return [f"... and {count - ROWS:,} more, which --format json lists."] * (count > ROWS)
+    return [f"... and {count - ROWS:,} more, which --format json lists."] if count > ROWS else []

@@ -51,7 +51,7 @@ def _spec(spec: SpecReport) -> str:
 def _trace(result: Result, title: str) -> list[str]:
     if not result.trace:
         return []
-    more = [f"... --format json has the first {len(result.trace):,} lines."] * (len(result.trace) > TRACE_LINES)
+    more = [f"... --format json has the first {len(result.trace):,} lines."] if len(result.trace) > TRACE_LINES else []
     return [title, *(f"  {line}" for line in result.trace[:TRACE_LINES]), *more]
 
 
@@ -103,7 +103,7 @@ def _shaped_policy(result: Result) -> list[str]:
         return policies.arrows(drawing, result) if max(len(drawing), len(drawing[0])) <= MAP_CELLS else []
     if len(variables) == 1:
         lines = policies.ranges(result)
-        more = [f"  ... and {len(lines) - ALL_STATES:,} more ranges"] * (len(lines) > ALL_STATES)
+        more = [f"  ... and {len(lines) - ALL_STATES:,} more ranges"] if len(lines) > ALL_STATES else []
         return ["Policy", *(f"  {line}" for line in lines[:ALL_STATES]), *more]
     if len(variables) != 2:
         return []

@@ -28,6 +28,6 @@ def summary(report: Report, mode: str) -> str:
     found = report.diagnostics
     errors = sum(diagnostic.severity == "error" for diagnostic in found)
     parts = [plural(len(report.specs), "spec")]
-    parts += [f"{plural(sum(spec.tested for spec in report.specs), 'figure')} tested"] * (mode == "check")
-    parts += [f"{plural(report.skipped, 'other file')} skipped"] * bool(report.skipped)
+    parts += [f"{plural(sum(spec.tested for spec in report.specs), 'figure')} tested"] if mode == "check" else []
+    parts += [f"{plural(report.skipped, 'other file')} skipped"] if report.skipped else []
     return f"{', '.join(parts)}: {plural(errors, 'error')}, {plural(len(found) - errors, 'warning')}."

@@ -58,7 +58,7 @@ class Scope:
         depth = 1 + max((argument.depth for argument in arguments), default=0)
         if depth > limits.FORMULA_DEPTH:
             raise SpecError(too_deep(at))
-        reads = frozenset([value] * (operation == "variable")).union(*(argument.reads for argument in arguments))
+        reads = frozenset([value] if operation == "variable" else []).union(*(argument.reads for argument in arguments))
         node = Node(operation, arguments, value, kind, reads, depth, text, at)
         if not arguments:  # each mention of a constant keeps its own place
             return node

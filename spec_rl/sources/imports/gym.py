@@ -44,7 +44,7 @@ def from_gymnasium(name: str) -> Imported:
         "probability": probability,
         "reward": reward,
     }
-    endings: list[int | str] = [*sorted(terminal), *[END] * (END in targets)]
+    endings: list[int | str] = [*sorted(terminal), *([END] if END in targets else [])]
     return Imported(
         f"Gymnasium's {name}, with its numbers for states and actions.",
         edges,

@@ -39,7 +39,7 @@ class Rows(NamedTuple):
 
     def merged(self, *keys: tuple[Ints, int]) -> "Rows":
         keys = ((self.group, int(self.group.max(initial=0)) + 1), *keys)
-        same, example = group_rows(*keys, *[(np.isnan(self.earned), 2)] * bool(self.witness))
+        same, example = group_rows(*keys, *([(np.isnan(self.earned), 2)] if self.witness else []))
         if len(example) == len(same):
             return self.take(example)
         probability = total(self.probability, same, len(example))

@@ -9,7 +9,6 @@ from spec_rl.sources.tables.coding import as_text, unique_text
 Complaints = dict[str, Flags]
 """The end of a sentence about a cell, and the rows that it is true of."""
 
-CLEAN_TYPES: dict[str, pl.DataType] = {"number": pl.Float64(), "order": pl.Int64()}
 GAPS = ["na", "n/a", "nan", "null", "none", "#n/a"]
 YES = ["1", "1.0", "1,0", "true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui"]
 NO = ["0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"]

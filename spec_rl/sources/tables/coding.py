@@ -6,18 +6,22 @@ import numpy as np
 import polars as pl
 
 from spec_rl.problem import Names
-from spec_rl.problem.arrays import Array, Ints, distinct, group_rows
+from spec_rl.problem.arrays import Array, Ints, distinct, group_rows, lookup
 from spec_rl.problem.names import INTEGER
 from spec_rl.sources.tables.header import Kind
 
 Coded = tuple[Array, list[Ints]]
 """Labels, and the codes of each column that shares them."""
+SAMPLE = 10_000
 
 
-def compact(column: pl.Expr, dtype: pl.DataType, kind: Kind) -> pl.Expr:
-    """Text that repeats is coded while it is read, which takes a quarter of the memory."""
+def compact(column: pl.Expr, dtype: pl.DataType, kind: Kind, clean: bool) -> pl.Expr:
+    """Text is coded while it is read, which takes a quarter of the memory. A `clean` id is a plain whole number."""
     if kind in ("name", "flag") and dtype in (pl.String, pl.Categorical, pl.Enum):
         return column.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+    if kind == "id" and clean and dtype == pl.String:
+        # A sign or a leading zero sorts below "1". It must fail, or 007 and 7 would become one id.
+        return pl.when((column < "1") & (column != "0")).then(pl.lit("?")).otherwise(column).cast(pl.UInt32)
     return column
 
 
@@ -51,7 +55,7 @@ def unique_text(column: pl.Series) -> tuple[pl.Series, Ints]:
 def coded(columns: Sequence[pl.Series]) -> Coded:
     """Labels by number where all are integers, else as they first appear; a blank is -1."""
     if all(column.dtype.is_integer() and column.dtype != pl.UInt64 and not column.has_nulls() for column in columns):
-        return _by_number([column.to_numpy().astype(np.int64, copy=False) for column in columns])
+        return _by_number([column.to_numpy() for column in columns])
     cells, positions = zip(*map(unique_text, columns))
     text, first = pl.concat(cells), np.cumsum([0, *map(len, cells)])
     filled, code = text.is_not_null().to_numpy(), np.full(len(text), -1, np.int32)
@@ -67,7 +71,17 @@ def coded(columns: Sequence[pl.Series]) -> Coded:
         ordered = text.gather(np.argsort(seen)).drop_nulls().unique(maintain_order=True)
         labels = ordered.to_numpy()
         code[filled] = text.drop_nulls().replace_strict(ordered, np.arange(len(ordered))).to_numpy()
-    return labels, [code[low:high][position] for low, high, position in zip(first, first[1:], positions)]
+    return labels, [lookup(code[low:high], position) for low, high, position in zip(first, first[1:], positions)]
+
+
+def identified(column: pl.Series) -> tuple[Ints, int]:
+    """Codes for ids, which need no labels and no order; and a limit on the codes. A blank is -1."""
+    if column.dtype == pl.String and column.head(SAMPLE).is_unique().all():
+        stripped = column.str.strip_chars().fill_null("")
+        if (stripped != "").all() and stripped.n_unique() == len(column):
+            return np.arange(len(column)), len(column)
+    labels, (codes,) = coded([column])
+    return codes, max(len(labels), 1)
 
 
 def named(parts: Mapping[str, Coded]) -> tuple[Names, list[Ints]]:
@@ -91,7 +105,7 @@ def _by_number(columns: list[Ints]) -> Coded:
     if high - low >= 2**62:
         labels, codes = np.unique(numbers, return_inverse=True)
     else:
-        used, codes = distinct(numbers - low if low else numbers, high - low + 1)
+        used, codes = distinct(np.subtract(numbers, low, dtype=np.int64) if low else numbers, high - low + 1)
         labels = used + low
     return labels, np.split(codes, len(columns))
 

@@ -1,6 +1,8 @@
 """The columns that play a role, from one sheet or several, as arrays; and the place of each cell."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +13,11 @@ from spec_rl.problem import Names
 from spec_rl.problem.arrays import Array, Flags, Floats, Ints, group_rows, offsets
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.tables import cells, coding
-from spec_rl.sources.tables.header import Layout, Roles
+from spec_rl.sources.tables.header import Kind, Layout, Roles
 from spec_rl.sources.tables.sheets import OVERFLOW, Sheet
 from spec_rl.sources.tables.times import as_times
 
+CLEAN_TYPES: dict[str, pl.DataType] = {"number": pl.Float64(), "order": pl.Int32()}
 READ_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, TypeError, ValueError)
 
 
@@ -62,12 +65,18 @@ class Table:
     def runs(self, role: str) -> tuple[Ints, Ints, int]:
         """Runs of rows with the same id: their offsets, each run's code (or -1), and the number of codes."""
         columns = self._take(role)
-        new = np.logical_or.reduce([column.ne_missing(column.shift()).to_numpy() for column in columns])
-        new = np.flatnonzero(np.append(True, new[1:]))
-        parts = [coding.coded([column if len(new) == self.rows else column.gather(new)]) for column in columns]
-        code, example = group_rows(*((np.maximum(codes, 0), max(len(labels), 1)) for labels, (codes,) in parts))
-        code[np.logical_or.reduce([codes < 0 for _, (codes,) in parts])] = -1
-        return np.append(new, self.rows), code, len(example)
+        changes = reduce(or_, (column.ne_missing(column.shift()) for column in columns))
+        if changes.sum() > self.rows / 2:  # interleaved, so that runs would save nothing
+            first = np.arange(self.rows + 1, dtype=np.int32)
+        else:
+            first = np.concatenate([[0], changes[1:].arg_true().to_numpy() + 1, [self.rows]])
+            columns = [column.gather(first[:-1]) for column in columns]
+        parts = list(map(coding.identified, columns))
+        code, count = parts[0]
+        if len(parts) > 1:
+            code, example = group_rows(*((np.maximum(codes, 0), size) for codes, size in parts))
+            code[np.logical_or.reduce([codes < 0 for codes, _ in parts])], count = -1, len(example)
+        return first, code, count
 
     def numbers(self, role: str) -> Floats:
         """NaN where blank."""
@@ -110,25 +119,24 @@ class Table:
     def _read(self, sheet: Sheet, roles: Roles) -> pl.DataFrame:
         kinds = {at: self._layout.kinds[role] for role, positions in roles.items() for at in positions}
         wanted = {f"{role} {index}": at for role, positions in roles.items() for index, at in enumerate(positions)}
-        # A clean file's numbers are parsed as it is read. With semicolons a point may not be a decimal point.
-        strict = {at: cells.CLEAN_TYPES[kind] for at, kind in kinds.items() if kind in cells.CLEAN_TYPES}
-        readings = [strict, {at: kind for at, kind in strict.items() if kinds[at] == "number"}, {}]
-        if sheet.separator == ";" or len(kinds) < len(wanted):
-            readings = [{}]
-        for types in readings:
+
+        def read(clean: Mapping[int, Kind]) -> pl.DataFrame:
+            rows = sheet.scan(list(kinds), {at: CLEAN_TYPES[kind] for at, kind in clean.items() if kind in CLEAN_TYPES})
+            schema = rows.collect_schema()
+            picked = [
+                coding.compact(pl.col(str(at)), schema[str(at)], kinds[at], at in clean).alias(name)
+                for name, at in wanted.items()
+            ]
+            return rows.select(*picked, *([_filled(OVERFLOW)] if OVERFLOW in schema else [])).collect()
+
+        try:
             try:
-                rows = sheet.scan(list(kinds), types)
-                schema = rows.collect_schema()
-                picked = [
-                    coding.compact(pl.col(str(at)), schema[str(at)], kinds[at]).alias(name)
-                    for name, at in wanted.items()
-                ]
-                frame = rows.select(*picked, *[_filled(OVERFLOW)] * (OVERFLOW in schema)).collect()
-                return self._without_empty_rows(sheet, roles, frame)
-            except READ_FAILURES as failure:
-                if not types:
-                    raise SpecError(sheet.malformed(failure)) from None
-        raise AssertionError("the last reading asks for no types")
+                frame = read(_clean_columns(sheet, kinds) if len(kinds) == len(wanted) else {})
+            except READ_FAILURES:
+                frame = read({})
+            return self._without_empty_rows(sheet, roles, frame)
+        except READ_FAILURES as failure:
+            raise SpecError(sheet.malformed(failure)) from None
 
     def _without_empty_rows(self, sheet: Sheet, roles: Roles, frame: pl.DataFrame) -> pl.DataFrame:
         if OVERFLOW in frame.columns and (overflow := frame.drop_in_place(OVERFLOW)).any():
@@ -151,6 +159,21 @@ class Table:
             frame = frame[kept]
         self._parts.append(Part(sheet, roles, kept))
         return frame
+
+
+def _clean_columns(sheet: Sheet, kinds: Mapping[int, Kind]) -> dict[int, Kind]:
+    """The columns whose first cells are plain numbers, to be parsed as they are read. If one is not, all are read again."""
+    if sheet.separator is None:
+        return {}
+    head = sheet.scan(list(kinds), {}).select(map(str, kinds)).head(100).collect()
+    types = {**CLEAN_TYPES, "id": pl.UInt32()}
+    if sheet.separator == ";":  # where a point may not be a decimal point
+        del types["number"]
+    return {
+        at: kind
+        for at, kind in kinds.items()
+        if kind in types and head[str(at)].cast(types[kind], strict=False).null_count() == head[str(at)].null_count()
+    }
 
 
 def _filled(column: str) -> pl.Expr:
