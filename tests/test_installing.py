@@ -10,6 +10,8 @@ import pytest
 
 from support import COMMAND, ROOMS, ROOT, run
 
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+
 
 def sh(*command, **options):
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
@@ -39,6 +41,7 @@ def repository(tmp_path_factory):
     return folder
 
 
+@needs_git
 def test_the_wheel_built_from_a_git_url_is_complete(repository, write, tmp_path):
     environment = pip_install(f"git+{repository.as_uri()}", tmp_path / "site")
     where = sh(sys.executable, "-c", "import spec_rl_td; print(spec_rl_td.__file__)", env=environment).stdout
@@ -61,6 +64,7 @@ def test_a_new_plugin_installs_is_found_solves_and_passes_its_tests(write, tmp_p
     assert tests.returncode == 0, tests.stdout
 
 
+@needs_git
 def test_the_pre_commit_hook_stops_a_bad_spec_and_passes_other_files(repository, write, tmp_path):
     write("team/pyproject.toml", "[project]")
     write("team/specs/a.toml", 'discount = 0.5\n[model]\nedges = [{ from = "a", to = "b" }]\n')

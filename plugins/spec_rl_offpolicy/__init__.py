@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+import numpy as np
 from pydantic import Field
 
 from spec_rl import Algorithm, Confidence, Diagnostic, Log, Problem, Result, Sampler, Supports, error, hookimpl
@@ -34,7 +35,8 @@ class OffPolicyEstimator(Sampler):
 
     def solve(self, problem: Problem) -> Result:
         evidence = Evidence(problem, count_propensities=self.propensity == "estimate")
-        return verdict(evidence, self.estimate(evidence), self.confidence)
+        with np.errstate(over="ignore", invalid="ignore"):  # weights can overflow, and the value is then unknown
+            return verdict(evidence, self.estimate(evidence), self.confidence)
 
 
 class ImportanceSampling(OffPolicyEstimator):

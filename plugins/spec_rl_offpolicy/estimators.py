@@ -23,9 +23,22 @@ from spec_rl_offpolicy.counted import CountedPolicy
 from spec_rl_offpolicy.evidence import Evidence
 
 
+class Errors(NamedTuple):
+    """Standard errors, and how many samples each is worth."""
+
+    size: Floats
+    samples: Ints
+
+    @classmethod
+    def of(cls, influence: Floats, group: Ints, groups: int) -> "Errors":
+        """Where a few large weights make up most of the variance it is itself uncertain (Satterthwaite, 1946)."""
+        squares, fourths = (total(influence**power, group, groups) for power in (2, 4))
+        return cls(np.sqrt(squares), 1 + np.ceil(np.nan_to_num(ratio(squares**2, fourths, 0), posinf=0)).astype(int))
+
+
 class Estimate(NamedTuple):
     values: Floats
-    errors: Floats
+    errors: Errors
     effective: Floats
     """The effective number of episodes behind each value."""
     start_value: float
@@ -75,7 +88,7 @@ def _from_returns(evidence: Evidence, gain: Floats) -> Estimate:
     returns, state, sampled, weight = map(np.concatenate, zip(*map_batches(log, sample)))
     visits = np.bincount(state, minlength=size)
     values = ratio(total(sampled, state, size), visits)
-    errors = np.sqrt(ratio(total((sampled - values[state]) ** 2, state, size), visits * (visits - 1.0)))
+    errors = Errors.of((sampled - values[state]) / visits[state], state, size)
     from_start = evidence.per_episode(returns, evidence.target)
     influence = (from_start - from_start.mean()) / len(from_start)
     return Estimate(values, errors, effective_size(weight, state, size), float(from_start.mean()), influence)
@@ -86,7 +99,7 @@ def weighted(evidence: Evidence) -> Estimate:
     log, size = evidence.log, len(evidence.log.states)
     first_state = log.first_state
     values, influence = _normalised(evidence, first_state, size)
-    errors = np.sqrt(total(influence**2, first_state, size))
+    errors = Errors.of(influence, first_state, size)
     overall, influence = _normalised(evidence, np.zeros_like(first_state), 1)
     effective = effective_size(evidence.final_weight, first_state, size)
     return Estimate(values, errors, effective, float(overall[0]), influence)

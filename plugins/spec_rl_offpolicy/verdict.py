@@ -6,7 +6,7 @@ import numpy as np
 
 from spec_rl import Diagnostic, OffPolicy, Result, listing, warning
 from spec_rl.numerics import MOST_UNKNOWN, Floats, mean_value, student_intervals
-from spec_rl_offpolicy.estimators import Estimate, effective_size
+from spec_rl_offpolicy.estimators import Errors, Estimate, effective_size
 from spec_rl_offpolicy.evidence import Evidence
 
 FEWEST_EFFECTIVE = 200
@@ -26,14 +26,15 @@ def verdict(evidence: Evidence, estimate: Estimate, confidence: float) -> Result
     supported = (start * gap).sum() <= MOST_UNKNOWN and untried < 1 and np.isfinite(estimate.start_value)
     start_value = estimate.start_value if supported else np.nan
     # A state's own error leaves out that of the values which complete cut episodes, so then it gets no interval.
-    errors = np.where((estimate.effective >= FEWEST_EFFECTIVE) & ~log.cut.any(), estimate.errors, np.nan)
+    errors = np.where((estimate.effective >= FEWEST_EFFECTIVE) & ~log.cut.any(), estimate.errors.size, np.nan)
 
     def interval(mean: float, influence: Floats) -> tuple[float, float] | None:
         if not supported or effective < FEWEST_EFFECTIVE:
             return None
-        error = np.sqrt([(influence**2).sum() * episodes / (episodes - 1)])
-        low, high = student_intervals(np.array([mean]), error, np.array([int(effective)]), confidence)[0].tolist()
-        return low, high
+        low, high = student_intervals(np.array([mean]), *Errors.of(influence, np.zeros(episodes, int), 1), confidence)[
+            0
+        ]
+        return None if np.isnan(low) else (float(low), float(high))
 
     influence = estimate.influence + evidence.completion_influence(target, evidence.final_weight)
     logged_value, logged_influence = _logged(evidence)
@@ -50,7 +51,7 @@ def verdict(evidence: Evidence, estimate: Estimate, confidence: float) -> Result
         np.where(np.isfinite(values), values, np.nan),
         start_value=start_value,
         start_interval=interval(start_value, influence),
-        intervals=student_intervals(values, errors, np.nan_to_num(estimate.effective).astype(int), confidence),
+        intervals=student_intervals(values, errors, estimate.errors.samples, confidence),
         off_policy=comparison,
         diagnostics=list(_doubts(evidence, comparison, supported)),
     )

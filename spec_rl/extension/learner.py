@@ -116,7 +116,7 @@ class Learner(Sampler):
             message = "At discount 1 a free loop never forgets an overestimate. Lower the discount, or use `optimal`."
             yield warning("free-loop", message, ("discount",))
         if self.rule.on_policy and epsilon > 0 and model.has_choices:
-            yield _on_policy(f"explores with epsilon {epsilon:g}")
+            yield _on_policy(self.name, f"explores with epsilon {epsilon:g}")
 
     def _from_log(self, problem: Problem) -> Result:
         log = problem.log if self.supports.task == "optimize" else replace(problem.log, action=None)
@@ -139,7 +139,7 @@ class Learner(Sampler):
         q[keep] = table.q
         _, known = counted.identified(learned, problem.discount, table.value, q)
         assert known is not None
-        diagnostics = [_on_policy("made the log")] if self.rule.on_policy and model.has_choices else []
+        diagnostics = [_on_policy(self.name, "made the log")] if self.rule.on_policy and model.has_choices else []
         if change:
             message = f"Q still moved by {change:.3g} in pass {passes:,}, the last. Raise `passes`, or remove it."
             diagnostics.append(warning("not-settled", message, ("algorithm", "passes")))
@@ -194,6 +194,6 @@ def _known_values(choices: Choices, q: Floats, log: Log) -> Floats:
     return np.where(log.terminal, 0.0, per_run(np.fmax, q, choices.first_pair, np.nan))
 
 
-def _on_policy(which: str) -> Diagnostic:
-    message = f"These are the values of taking the best action once and then following the policy that {which}."
-    return warning("on-policy-values", f"{message} `q-learning` learns the optimum's.", ("algorithm",))
+def _on_policy(name: str, which: str) -> Diagnostic:
+    message = f"{name} gives the values of taking the best action once and then following the policy that {which}."
+    return warning("on-policy-values", f"{message} For the optimum's, use q-learning.", ("algorithm",))

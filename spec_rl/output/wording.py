@@ -139,7 +139,7 @@ def trust(result: Result) -> str:
     return f"Estimated from {episodes}" + (
         "; cut ones are completed by taking the state to be Markov."
         if result.log["truncated"]
-        else ", as far as the intervals say."
+        else "; the intervals show the sampling error."
     )
 
 

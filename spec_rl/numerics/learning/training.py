@@ -83,8 +83,10 @@ class Training:
     def _lanes(self, world: World) -> Lanes:
         many = self.anywhere and (self.episodes is None or self.episodes >= 100 * LANES)
         exploring_starts = self.anywhere and self.rule.on_policy and self.epsilon is None
+        # Lanes in one state repeat each other's update, which teaches nothing where there is no chance.
+        width = min(LANES, 1 + len(self.model.states) // 4) if self.model.is_deterministic else LANES
         return Lanes.idle(
-            world, LANES if many else 1, self.max_steps or self._episode_length(), exploring_starts, self.rule
+            world, width if many else 1, self.max_steps or self._episode_length(), exploring_starts, self.rule
         )
 
     def _episode_length(self) -> int:

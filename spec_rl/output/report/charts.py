@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from spec_rl.output import policies
 from spec_rl.output.report.canvas import ACCENT, INK, Picture, canvas, label_ticks, picture, short
 from spec_rl.output.wording import confidence, value_word
-from spec_rl.problem import Result
+from spec_rl.problem import Curve, Result
+from spec_rl.problem.arrays import Floats
 from spec_rl.run.sweeps import SweepRow
 
 LISTED_STATES = 40
@@ -76,12 +77,16 @@ def learning_curves(named: Sequence[tuple[str, Result]]) -> list[Picture]:
         ("start_value", "Learning: the estimate", "Each learner's estimate of the start value, against the exact one."),
         ("reward", "Learning: what it earned", "The mean total of an episode while learning, exploration included."),
     ):
+        lines = [_smoothed(curve) if field == "reward" else curve.start_value for _, curve in curves]
+        if field == "reward" and not np.ptp(np.concatenate(lines)) > 1e-9 * np.abs(lines[0]).max():
+            continue
         axes = canvas(8, 3.2)
-        for name, curve in curves:
-            axes.plot(curve.steps, getattr(curve, field), lw=1.4, label=short(name, 50))
+        for (name, curve), line in zip(curves, lines):
+            axes.plot(curve.steps, line, lw=1.4, label=short(name, 50))
         if first.grade and (field == "start_value" or first.options.get("starts") == "start"):
             axes.axhline(first.grade.exact_start_value, color=INK, ls="--", lw=1, label="exact start value")
-        _zoom_past_the_beginning(axes)
+        if field == "reward":
+            _zoom_past_the_beginning(axes)
         axes.set(
             xlabel="steps",
             xscale="log",
@@ -94,12 +99,23 @@ def learning_curves(named: Sequence[tuple[str, Result]]) -> list[Picture]:
     return pictures
 
 
+def _smoothed(curve: Curve) -> Floats:
+    """The mean over the last few points' episodes."""
+    earned, episodes = (
+        np.convolve(part, np.ones(5))[: len(part)] for part in (curve.reward * curve.episodes, curve.episodes)
+    )
+    mean: Floats = earned / episodes
+    return mean
+
+
 def _zoom_past_the_beginning(axes: Axes) -> None:
     """The first episodes can be a hundred times worse than the rest, and would flatten them."""
     lines = [np.asarray(line.get_ydata(), float) for line in axes.get_lines()]
-    everything, later = np.concatenate(lines), np.concatenate([line[len(line) // 8 :] for line in lines])
+    everything, later = np.concatenate(lines), np.concatenate([line[len(line) // 2 :] for line in lines])
     if np.ptp(everything) > 5 * (span := float(np.ptp(later))) > 0.1 * np.abs(later).max():
-        axes.set_ylim(max(everything.min(), later.min() - span), min(everything.max(), later.max() + span) + 0.1 * span)
+        axes.set_ylim(
+            max(everything.min(), later.min() - 2 * span), min(everything.max(), later.max() + 2 * span) + 0.1 * span
+        )
 
 
 def sweep(rows: Sequence[SweepRow], first: Result) -> Picture | None:

@@ -38,10 +38,11 @@ def state_graph(result: Result) -> Picture | None:
             axes.annotate(
                 f"↻ {named}",
                 tuple(place[state]),
-                (RADIUS - 4, RADIUS - 4),
+                (0, RADIUS + 3),
                 textcoords="offset points",
+                ha="center",
                 color=colour,
-                size=11,
+                size=9,
             )
             continue
         ends = tuple(place[state]), tuple(place[successor])
@@ -90,8 +91,12 @@ def _layout(size: int, edges: list[tuple[int, int]]) -> Floats:
     for through in range(size):
         distance = np.minimum(distance, distance[:, [through]] + distance[[through], :])
     distance = np.minimum(distance, distance[distance < size].max() + 1)
-    angle = 2 * np.pi * np.arange(size) / size
-    place = np.stack([np.cos(angle), np.sin(angle)], axis=1)
+    # Classical scaling gives a start with few crossings, and a little of a circle parts the states that it stacks.
+    centre, angle = np.eye(size) - 1 / size, 2 * np.pi * np.arange(size) / size
+    strength, axes = np.linalg.eigh(-centre @ distance**2 @ centre / 2)
+    place = (axes * np.sqrt(np.abs(strength)))[:, [-1, -min(size, 2)]] + 0.05 * np.stack(
+        [np.cos(angle), np.sin(angle)], axis=1
+    )
     for _ in range(300):
         apart = place[:, None] - place[None]
         place = (apart * (distance / np.maximum(np.linalg.norm(apart, axis=2), 1e-9))[..., None]).mean(axis=1)

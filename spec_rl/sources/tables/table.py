@@ -93,7 +93,10 @@ class Table:
         (column,) = self._take(role)
         if column.dtype.is_temporal():
             column = column.to_physical()
-        if column.dtype == pl.String and not (whole := column.str.strip_chars().cast(pl.Int64, strict=False)).has_nulls():
+        if (
+            column.dtype == pl.String
+            and not (whole := column.str.strip_chars().cast(pl.Int64, strict=False)).has_nulls()
+        ):
             column = whole  # nanoseconds since 1970 would not survive as floats
         if column.dtype.is_integer() and not column.has_nulls():
             return column.to_numpy()
