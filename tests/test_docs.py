@@ -10,9 +10,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, SPECS
 
 from spec_rl.extension.registry import installed
+from support import ROOT, SPECS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

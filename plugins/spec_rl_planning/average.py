@@ -19,6 +19,7 @@ from spec_rl.numerics import (
     spread,
 )
 from spec_rl_planning.criterion import Answer, Criterion, Tolerance, chosen
+from spec_rl_planning.discounted import Discounted
 from spec_rl_planning.record import Record
 
 WINDOW = 20
@@ -50,6 +51,11 @@ class Average(Criterion):
     def estimate(self, backup: Backup) -> float:
         return (backup.high - backup.low) / 2
 
+    def shortfall(self, backup: Backup, tolerance: Tolerance) -> float:
+        # Half, since a terminal state pins the gain to 0, which may be at either end of the bracket.
+        aim = tolerance.aim(abs(backup.high + backup.low) / 2, 2 * self.bellman.rounding() * backup.size) / 2
+        return self.estimate(backup) / aim
+
     def certify(self, values: Floats, choice: Ints | None = None) -> Answer:
         backup = self.bellman(values)
         gain = (backup.high + backup.low) / 2
@@ -64,16 +70,18 @@ class Average(Criterion):
         return halfway if self.model.terminal.any() else halfway - halfway[0]
 
     def shortcuts(self, tolerance: Tolerance, record: Record) -> Iterator[Answer]:
-        """Value iteration, for as long as it keeps a good pace."""
+        """Value iteration, for as long as it keeps a good pace; then a nearly undiscounted policy, as a hint."""
         values, spans = np.zeros(len(self.model.states)), [np.inf] * WINDOW
         while len(spans) == WINDOW or spans[-1] < spans[-1 - WINDOW] / 2:
             backup = self.bellman(values)
             record.add("backup")
             spans.append(self.estimate(backup))
-            if spans[-1] <= tolerance.at(abs(backup.high + backup.low) / 2) / 4:
-                break
+            if self.shortfall(backup, tolerance) <= 1:
+                yield self.certify(values)
+                return
             values = self.next_values(values, backup)
-        yield self.certify(values)
+        patient = Discounted(self.model, 1 - 0.01 / len(values))
+        yield next(patient.shortcuts(Tolerance(magnitude(self.model.reward) or 1), record))._replace(bound=np.inf)
 
 
 def gain_and_bias(chain: Chain, reward: Floats) -> tuple[Floats, Floats]:

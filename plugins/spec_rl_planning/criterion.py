@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -23,20 +23,23 @@ class Answer(NamedTuple):
     choice: Ints
     bound: float
     gain: float | None = None
-    floor: tuple[Floats, float] = (np.zeros(1), math.inf)
-    """Values and a number to add to them: a policy of pairs with Q-values above that sum keeps the bound."""
+    floors: Iterable[Floats] = ()
+    """Q-values down to which a state may go for a way to an ending."""
 
 
 class Tolerance(NamedTuple):
     absolute: float | None
 
-    def at(self, size: float) -> float:
-        """The error allowed where the largest value has this size."""
-        return self.absolute or max(DEFAULT_TOLERANCE * size, TINY)
+    def aim(self, smallest: float, rounding: float) -> float:
+        """What to work toward. By default every value should be right to eight digits, as far as rounding allows."""
+        return 0.85 * self.absolute if self.absolute else max(0.85 * DEFAULT_TOLERANCE * smallest, rounding, TINY)
 
     def allowed(self, answer: Answer | Result) -> float:
-        size = 0.0 if self.absolute else magnitude(answer.values)
-        return self.at(size if answer.gain is None else max(abs(answer.gain), size / 1000))
+        """What to accept, which by default is measured against the largest value."""
+        if self.absolute:
+            return self.absolute
+        size = magnitude(answer.values)
+        return max(DEFAULT_TOLERANCE * (size if answer.gain is None else max(abs(answer.gain), size / 1000)), TINY)
 
     def met(self, answer: Answer) -> bool:
         return answer.bound <= self.allowed(answer)
@@ -48,7 +51,7 @@ class Tolerance(NamedTuple):
             raise SpecError(
                 error("tolerance-not-reached", f"{message} for 64-bit numbers. Lower the discount.", ("discount",))
             )
-        if bound > allowed:
+        if bound > allowed and (self.absolute or result.stages is None):  # a horizon leaves only rounding
             message = (
                 f"The error bound reached is {bound:.3g}, and the tolerance is {allowed:.3g}. Set the option"
                 f" `tolerance` to {1.5 * bound:.2g} to accept it, or lower the discount."
@@ -61,14 +64,15 @@ class Criterion(ABC):
 
     def __init__(self, model: Model, discount: float) -> None:
         self.model, self.discount, self.bellman = model, discount, Bellman(model, discount)
+        self._factorises = False
 
     @abstractmethod
     def improve(self, choice: Ints) -> tuple[Floats, Floats, Ints]:
         """A policy's values and Q-values, and a better policy, or the same one if there is none."""
 
     @abstractmethod
-    def estimate(self, backup: Backup) -> float:
-        """How far from the answer a backup seems to be."""
+    def shortfall(self, backup: Backup, tolerance: Tolerance) -> float:
+        """How many times too far from the answer a backup seems to be."""
 
     @abstractmethod
     def certify(self, values: Floats, choice: Ints | None = None) -> Answer:
@@ -95,13 +99,26 @@ class Criterion(ABC):
 
     def totals(self, choice: Ints, reward: Floats) -> Floats:
         """What a policy adds up to, by a direct solve."""
-        return LinearSystem(*self.chain(choice)).solve(chosen(reward, choice)) * (choice >= 0)
+        system = LinearSystem(*self.chain(choice), factorise=self._factorises)
+        values = system.solve(chosen(reward, choice)) * (choice >= 0)
+        self._factorises = system.factorise  # what suited one policy will suit the next
+        return values
 
     def switched(self, values: Floats, choice: Ints) -> tuple[Floats, Floats, Ints]:
         """For `improve`: a state leaves its pair only for one that is better by more than rounding."""
         backup = self.bellman(values)
         better = backup.values - chosen(backup.q, choice) > self.bellman.rounding() * backup.size
         return values, backup.q, np.where(better, backup.choice, choice)
+
+
+def smallest(backup: Backup, shift: float = 0.0) -> float:
+    """The size of the smallest value, judged from a sample of the states that act."""
+    stride = 1 + len(backup.values) // 4096
+    return float(
+        np.abs(backup.values[::stride] + shift).min(
+            where=backup.choice[::stride] >= 0, initial=backup.size + abs(shift)
+        )
+    )
 
 
 def chosen(figures: Floats, choice: Ints) -> Floats:

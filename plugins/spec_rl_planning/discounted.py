@@ -1,13 +1,13 @@
 """Total reward with a discount below 1."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from spec_rl import Result
 from spec_rl.numerics import EPSILON, Backup, Floats, Ints, toward_the_end
-from spec_rl_planning.criterion import Answer, Criterion, Tolerance
+from spec_rl_planning.criterion import Answer, Criterion, Tolerance, smallest
 from spec_rl_planning.gauss_seidel import gauss_seidel
 from spec_rl_planning.modified import modified_policy_iteration
 from spec_rl_planning.record import Record
@@ -26,25 +26,34 @@ class Discounted(Criterion):
     def estimate(self, backup: Backup) -> float:
         return self.ahead * (backup.high - backup.low) / 2
 
+    def shortfall(self, backup: Backup, tolerance: Tolerance) -> float:
+        shift = self.ahead * (backup.high + backup.low) / 2
+        rounding = self._rounding(backup, shift)
+        return self.estimate(backup) / tolerance.aim(smallest(backup, shift), rounding / 2)
+
+    def _rounding(self, backup: Backup, shift: float) -> float:
+        """The backup's own error, and a tie that `result` may break the other way."""
+        return (self.bellman.rounding() + 16 * EPSILON) * (backup.size + abs(shift)) / (1 - self.discount)
+
     def certify(self, values: Floats, choice: Ints | None = None) -> Answer:
         backup = self.bellman(values)
-        shift = self.ahead * (backup.high + backup.low) / 2
-        # Three times: the backup's own error, and a tie that `result` may break the other way.
-        rounding = 3 * self.bellman.rounding() * (backup.size + abs(shift)) / (1 - self.discount)
-        bound = self.estimate(backup) + rounding
+        shift, leeway = self.ahead * (backup.high + backup.low) / 2, self.estimate(backup) / 20
+        bound = self.estimate(backup) + leeway + self._rounding(backup, shift)
         if abs(shift) <= 8 * EPSILON * backup.size * self.ahead:  # only noise, which would spoil round numbers
-            return Answer(backup.values, backup.q, backup.choice, bound + abs(shift), floor=(values, backup.low))
-        backup.values[:] += shift
-        backup.values[backup.choice < 0] = 0
-        backup.q[:] += shift
-        return Answer(backup.values, backup.q, backup.choice, bound, floor=(values, backup.low + shift))
+            bound, shift = bound + abs(shift), 0.0
+        else:
+            backup.values[:] += shift
+            backup.values[backup.choice < 0] = 0
+            backup.q[:] += shift
+
+        def floors() -> Iterator[Floats]:
+            """A pair that gains as much as the worst state does, and is within the leeway of the best, keeps the bound."""
+            yield np.maximum(values + (backup.low + shift), backup.values - leeway)
+
+        return Answer(backup.values, backup.q, backup.choice, bound, floors=floors())
 
     def shortcuts(self, tolerance: Tolerance, record: Record) -> Iterator[Answer]:
-        def shortfall(backup: Backup) -> float:
-            shift = self.ahead * (backup.high + backup.low) / 2
-            size = max(abs(backup.values[0] + shift), backup.size - abs(shift))
-            return self.estimate(backup) / (0.9 * tolerance.at(size))
-
+        shortfall = partial(self.shortfall, tolerance=tolerance)
         values, backup = modified_policy_iteration(self.bellman, shortfall, record)
         if shortfall(backup) <= 1:
             yield self.certify(values)
@@ -54,6 +63,6 @@ class Discounted(Criterion):
         yield self.certify(values)
 
     def result(self, answer: Answer) -> Result:
-        """Any pair that gains as much as the worst state does keeps the bound, so those may be used to get out."""
-        floors = (values + gain for values, gain in [answer.floor])
-        return super().result(answer._replace(choice=toward_the_end(self.model, answer.q, answer.choice, floors)))
+        return super().result(
+            answer._replace(choice=toward_the_end(self.model, answer.q, answer.choice, answer.floors))
+        )

@@ -10,26 +10,40 @@ from spec_rl_planning.record import Record
 from spec_rl_planning.sweeps import PolicySweeps
 
 SWEEPS_PER_ROUND = 12
+FIRST_SWEEPS = 1_500
 
 
 def gauss_seidel(
     bellman: Bellman, values: Floats, targets: Flags, shortfall: Callable[[Backup], float], record: Record
 ) -> Floats:
     """Raise pessimistic values until the `shortfall` is at most 1, or a direct solve would have been cheaper."""
-    distance = Graph.of(bellman.model).reversed().distances(targets)
+    graph = Graph.of(bellman.model)
+    distance = graph.reversed().distances(targets)
     order = sort_order(np.where(distance < 0, len(distance), distance))
+    values, done = _sweep_in_order(bellman, values, order, FIRST_SWEEPS, shortfall, record)
+    if done:
+        return values
+    # Where the process cannot turn back, its components give an order in which each is swept after all that it needs.
+    component = graph.components()[order]
+    order = order[sort_order(component)]
+    return _sweep_in_order(bellman, values, order, 15 * int(len(values) ** 0.5), shortfall, record)[0]
+
+
+def _sweep_in_order(
+    bellman: Bellman, values: Floats, order: Ints, budget: int, shortfall: Callable[[Backup], float], record: Record
+) -> tuple[Floats, bool]:
     rows, position = _reordered(bellman, order)
     sweeps, q = PolicySweeps(rows, 1.0), np.zeros(len(rows.reward))
     choice = np.empty(len(order), np.int32)
     values, next_test, length = values[order], math.inf, SWEEPS_PER_ROUND
-    for _ in range(100 + int(len(values) ** 0.5)):
+    while budget > 0:
         backup = Bellman.in_place(rows, values, q, choice)
         record.add("backup")
         change = max(backup.high, -backup.low)
         if change <= next_test:
             missing = shortfall(bellman(values[position]))
             if missing <= 1 or change <= 4 * EPSILON * backup.size:
-                break
+                return values[position], True
             next_test = change / min(missing, 1e3)
         steady = np.count_nonzero(choice != sweeps.policy.pair) < len(choice) / 200
         length = min(length + SWEEPS_PER_ROUND // 2, 4 * SWEEPS_PER_ROUND) if steady else SWEEPS_PER_ROUND
@@ -38,7 +52,8 @@ def gauss_seidel(
             sweeps.sweep(values, values)
         _extrapolate(sweeps, values)
         record.add("sweep", length)
-    return values[position]
+        budget -= length
+    return values[position], False
 
 
 def _extrapolate(sweeps: PolicySweeps, values: Floats) -> None:

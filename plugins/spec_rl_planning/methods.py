@@ -49,7 +49,7 @@ def value_iteration(criterion: Criterion, tolerance: Tolerance, record: Record) 
         backup = criterion.bellman(values)
         record.backup("sweep", model, criterion.discount, backup)
         stalled = not backup.high - backup.low > 2 * EPSILON * backup.size
-        close = criterion.estimate(backup) <= care * tolerance.at(backup.size)
+        close = criterion.shortfall(backup, tolerance) <= care
         if close and polish:
             last = min(last, 3 * sweep + 10)
         if stalled or sweep == last or (close and not polish):

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from spec_rl import Model, Result, SpecError, error, listing
 from spec_rl.numerics import EPSILON, Backup, Flags, Floats, Ints, greedy, magnitude, route
-from spec_rl_planning.advantages import advantages
+from spec_rl_planning.advantages import advantages, raised_ceiling
 from spec_rl_planning.average import gain_and_bias
 from spec_rl_planning.collapse import Collapsed
-from spec_rl_planning.criterion import TINY, Answer, Criterion, Tolerance, chosen
+from spec_rl_planning.criterion import TINY, Answer, Criterion, Tolerance, chosen, smallest
 from spec_rl_planning.gauss_seidel import gauss_seidel
 from spec_rl_planning.record import Record
 
 WAYS_OUT = 'Use a discount below 1, a `horizon` or `criterion = "average"`'
-MOST_ROUNDS = 200
+FEW_ROUNDS, MANY_ROUNDS = 8, 200
 
 
 class Undiscounted(Criterion):
@@ -24,6 +25,7 @@ class Undiscounted(Criterion):
     def __init__(self, model: Model) -> None:
         self.collapsed = Collapsed(model)
         super().__init__(self.collapsed.model, 1.0)
+        self._cost = -float(self.model.reward.max())
         self.way_out = route(self.model, self.model.terminal)
         if (trapped := (self.way_out < 0) & ~self.model.terminal).any():
             message = (
@@ -39,8 +41,12 @@ class Undiscounted(Criterion):
         values, q, better = self.switched(self.totals(choice, self.model.reward), choice)
         return values, q, self._ending(better, choice)
 
-    def estimate(self, backup: Backup) -> float:
-        return 1000 * (backup.high - backup.low)
+    def shortfall(self, backup: Backup, tolerance: Tolerance) -> float:
+        """Without a cost at every step there is no cheap bound, so the change is taken to go on a thousand times."""
+        if self._cost > 0 and tolerance.absolute:
+            return self._bound_from_costs(backup) / tolerance.aim(0, 0)
+        aim = tolerance.aim(smallest(backup), 1000 * self.bellman.rounding() * backup.size)
+        return 1000 * (backup.high - backup.low) / aim
 
     def certify(self, values: Floats, choice: Ints | None = None) -> Answer:
         backup = self.bellman(values)
@@ -49,19 +55,13 @@ class Undiscounted(Criterion):
         return self._refined(values, self.first_policy(backup.choice) if choice is None else choice)
 
     def shortcuts(self, tolerance: Tolerance, record: Record) -> Iterator[Answer]:
-        costs = self.model.reward.max() < 0
-
-        def shortfall(backup: Backup) -> float:
-            return (self._bound_from_costs(backup) if costs else self.estimate(backup)) / (
-                0.9 * tolerance.at(backup.size)
-            )
-
-        pessimistic = -magnitude(self.model.reward) * len(self.way_out) * ~self.model.terminal
+        shortfall = partial(self.shortfall, tolerance=tolerance)
+        pessimistic = min(self.model.reward.min(), 0.0) * len(self.way_out) * ~self.model.terminal
         values = gauss_seidel(self.bellman, pessimistic, self.model.terminal, shortfall, record)
         backup = self.bellman(values)
-        if costs:
-            yield Answer(values, backup.q, backup.choice, self._bound_from_costs(backup))
-        yield self._refined(values, self.first_policy(backup.choice))
+        yield Answer(values, backup.q, backup.choice, self._bound_from_costs(backup))
+        if shortfall(backup) <= 1:
+            yield self._refined(values, self.first_policy(backup.choice))
 
     def result(self, answer: Answer) -> Result:
         values, q, choice = self.collapsed.expand(answer.values, answer.q, answer.choice)
@@ -69,9 +69,8 @@ class Undiscounted(Criterion):
 
     def _bound_from_costs(self, backup: Backup) -> float:
         """If every step costs at least `c`, values scaled by `1 +- change / c` satisfy the Bellman inequalities."""
-        cost = -float(self.model.reward.max(initial=-math.inf))
         change = max(backup.high, -backup.low) + 3 * self.bellman.rounding() * backup.size
-        return backup.size * change / (cost - change) if change < cost else math.inf
+        return backup.size * change / (self._cost - change) if change < self._cost else math.inf
 
     def _refined(self, values: Floats, choice: Ints) -> Answer:
         """Bracket the error of `values`, which is itself a total: of each step's advantage over them.
@@ -80,26 +79,40 @@ class Undiscounted(Criterion):
         lies above the optimum; one that a policy which ends can keep up lies below it.
         """
         advantage, slack = advantages(self.model, self.model.reward, values)
-        margin = 1e-6 * magnitude(chosen(advantage, choice)) + 1e-9 * EPSILON * magnitude(values) + TINY**1.25
-        best = Answer(values, self.bellman(values).q, choice, math.inf)
-        while best.bound == math.inf and margin < max(magnitude(values), TINY) * 1e-6 < math.inf:
-            if found := self._ceiling(advantage + slack, margin, choice):
-                ceiling, keenest = found
-                for policy in (choice, keenest):
-                    floor = self.totals(policy, advantage - slack - margin)
-                    gain, doubt = advantages(self.model, advantage - slack, floor)
-                    bound = float((ceiling - floor).max()) / 2 + 2 * EPSILON * (magnitude(values) + magnitude(floor))
-                    if (gain > doubt)[policy[policy >= 0]].all() and bound < best.bound / 10:
-                        refined = values + (ceiling + floor) / 2
-                        best = Answer(refined, self.bellman(refined).q, policy, bound)
-                    if best.bound <= 1e-12 * magnitude(values):
-                        break
-            margin *= 1e3
+        size, best = magnitude(values), Answer(values, self.bellman(values).q, choice, math.inf)
+        least = 1e-6 * magnitude(chosen(advantage, choice)) + 1e-9 * EPSILON * size + TINY**1.25
+        for ceiling, keenest, margin in self._ceilings(values, advantage + slack, least, choice):
+            for policy in (choice, keenest):
+                floor = self.totals(policy, advantage - slack - margin)
+                gain, doubt = advantages(self.model, advantage - slack, floor)
+                # A loose ceiling says little about where the optimum is, so then the answer stays near the floor.
+                refined = values + (floor + np.minimum(ceiling, floor + 1000 * EPSILON * size)) / 2
+                bound = float((values - refined + ceiling).max()) + 4 * EPSILON * (size + magnitude(floor))
+                if (gain > doubt)[policy[policy >= 0]].all() and bound < best.bound / 10:
+                    best = Answer(refined, self.bellman(refined).q, policy, bound)
+                if best.bound <= 1e-12 * size:
+                    break
+            if best.bound <= max(1e-9 * size, TINY):
+                break
         return best
 
-    def _ceiling(self, reward: Floats, margin: float, choice: Ints) -> tuple[Floats, Ints] | None:
+    def _ceilings(
+        self, values: Floats, reward: Floats, margin: float, choice: Ints
+    ) -> Iterator[tuple[Floats, Ints, float]]:
+        """Corrections that no pair can beat, quickest first; each with a policy and a margin to try for the floor."""
+        if found := self._ceiling(reward, margin, choice, FEW_ROUNDS):
+            yield *found, margin
+        if (raised := raised_ceiling(self.model, values)) is not None:
+            yield raised - values, choice, margin
+        while margin < max(magnitude(values), TINY) * 1e-6 < math.inf:
+            if found := self._ceiling(reward, margin, choice, MANY_ROUNDS):
+                yield *found, margin
+                return
+            margin *= 1e3
+
+    def _ceiling(self, reward: Floats, margin: float, choice: Ints, rounds: int) -> tuple[Floats, Ints] | None:
         """Values that every pair falls short of under these rewards, by policy iteration; and the policy behind them."""
-        for _ in range(MOST_ROUNDS):
+        for _ in range(rounds):
             ceiling = self.totals(choice, reward + margin)
             gain, doubt = advantages(self.model, reward, ceiling)
             beats = ~(gain + doubt < 0)

@@ -121,7 +121,8 @@ class Learner(Sampler):
     def _from_log(self, problem: Problem) -> Result:
         log = problem.log if self.supports.task == "optimize" else replace(problem.log, action=None)
         counted = count(log)
-        keep = np.ones(len(counted.counts), bool) if self.rule.on_policy else counted.sighted(problem.discount)
+        follows_log = self.rule.looks_ahead or self.supports.task == "evaluate"
+        keep = np.ones(len(counted.counts), bool) if follows_log else counted.sighted(problem.discount)
         model, renumbered = counted.model.select(keep), np.append(np.cumsum(keep) - 1, -1)
         lessons = self._lessons(log, log.pair).take(keep[log.pair])
         lessons = lessons._replace(pair=renumbered[lessons.pair], next_pair=renumbered[lessons.next_pair])
@@ -134,12 +135,16 @@ class Learner(Sampler):
             raise SpecError(error("no-finite-answer", message, ("discount",)))
 
         chosen = np.append(np.flatnonzero(keep), -1)[toward_the_end(model, table.q, greedy(model, table.q))]
-        learned = counted.logged_policy() if self.rule.on_policy else Policy.choosing(counted.model, chosen)
+        learned = counted.logged_policy() if follows_log else Policy.choosing(counted.model, chosen)
         q = np.full(len(keep), np.nan)
         q[keep] = table.q
         _, known = counted.identified(learned, problem.discount, table.value, q)
         assert known is not None
-        diagnostics = [_on_policy(self.name, "made the log")] if self.rule.on_policy and model.has_choices else []
+        diagnostics, epsilon = [], self.plan(problem).epsilon
+        if self.rule.on_policy and model.has_choices and (follows_log or epsilon):
+            diagnostics.append(
+                _on_policy(self.name, "made the log" if follows_log else f"explores with epsilon {epsilon:g}")
+            )
         if change:
             message = f"Q still moved by {change:.3g} in pass {passes:,}, the last. Raise `passes`, or remove it."
             diagnostics.append(warning("not-settled", message, ("algorithm", "passes")))

@@ -15,8 +15,10 @@ DENSE_UNKNOWNS_FOR_MANY = 2_500
 class LinearSystem:
     """The equations `x = b + W x`, where row `i` of `W` is `weight` at `column` over `first[i]:first[i + 1]`."""
 
-    def __init__(self, first: Ints, column: Ints, weight: Floats) -> None:
+    def __init__(self, first: Ints, column: Ints, weight: Floats, factorise: bool = False) -> None:
         self._size, self._entries = len(first) - 1, (weight, column, first)
+        self.factorise = factorise
+        """Whether iterating is known to be slow, so that a large system is factorised at once."""
         self._factors: Any = None
 
     def solve(self, rhs: Floats) -> Floats:
@@ -49,6 +51,8 @@ class LinearSystem:
 
         solution, residual = np.zeros(self._size), rhs
         while (error := magnitude(residual)) > 2 * EPSILON * magnitude(solution):
+            if self.factorise and self._factors is None:
+                self._factors = interruptibly(splu, matrix.tocsc())
             if self._factors is None:
                 step = error * bicgstab(matrix, residual / error, rtol=1e-9, maxiter=50 + int(self._size**0.5) // 2)[0]
             else:
@@ -57,7 +61,7 @@ class LinearSystem:
             if np.isfinite(left).all() and magnitude(left) < error / 10:
                 solution, residual = solution + step, left
             elif self._factors is None and error > 200 * EPSILON * magnitude(solution):
-                self._factors = interruptibly(splu, matrix.tocsc())
+                self.factorise = True
             else:
                 return solution if solution.any() else step
         return solution

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class Problem:
     horizon: int | None = None
     criterion: Literal["total", "average"] = "total"
     policy: Policy | None = None
+    """From Python it may also be given as a spec writes it, and `solve` then reads it."""
+    written_policy: str | Mapping[Any, Any] | None = None
     trace: bool = False
     """Whether the algorithm should record its arithmetic."""
     file: str | None = None
@@ -60,6 +62,9 @@ class Problem:
     def __post_init__(self) -> None:
         if self.criterion == "average" and self.discount != self.discount:
             object.__setattr__(self, "discount", 1.0)
+        if isinstance(written := cast(object, self.policy), str | Mapping):
+            object.__setattr__(self, "written_policy", written)
+            object.__setattr__(self, "policy", None)
         if fault := self._fault():
             raise SpecError(fault)
         object.__setattr__(self, "discount", float(self.discount))
@@ -75,7 +80,10 @@ class Problem:
             self.policy is not None
             and np.shape(getattr(self.policy, "probability", 0)) != self.choices.pair_action.shape
         ):
-            return error("invalid-value", "`policy` must be a `Policy` with one probability for each pair.")
+            return error(
+                "invalid-value",
+                "`policy` must be written as in a spec, or be a `Policy` with one probability for each pair.",
+            )
         if self.criterion == "average" and (self.discount != 1 or self.horizon is not None):
             key = "discount" if self.horizon is None else "horizon"
             return error("conflicting-keys", f'`criterion = "average"` has no `{key}`. Remove one of the two.', (key,))

@@ -37,6 +37,8 @@ def solve(
             document = replace(document, overridden=(("algorithm",),))
         problem = load_document(document, with_algorithms=algorithm is None and not options)
     with loading.located(document):
+        if problem.written_policy is not None:
+            problem = loading.with_written_policy(problem)
         if isinstance(algorithm, Algorithm):
             if options:
                 raise TypeError("give options with an algorithm's name, or to its constructor")
@@ -49,7 +51,7 @@ def solve(
         stop_on_errors(found)
         result = solving.solve(replace(problem, trace=trace or problem.trace), algorithm, registry)
     found = document.located([*found, *of_algorithm(0, list(result.diagnostics))])
-    earlier = problem.diagnostics or (problem.source.diagnostics if isinstance(problem.source, Log) else ())
+    earlier = [*problem.diagnostics, *(problem.source.diagnostics if isinstance(problem.source, Log) else ())]
     return replace(result, diagnostics=list(dict.fromkeys([*earlier, *found])))
 
 

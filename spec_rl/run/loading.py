@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, has_errors, listing, stop_on_errors
@@ -12,6 +13,7 @@ from spec_rl.problem import Problem
 from spec_rl.run.configuring import configure, objections
 from spec_rl.run.lint import lint
 from spec_rl.sources.build import Built, build
+from spec_rl.sources.formula.scope import Scope
 from spec_rl.spec.document import Document, require_shallow
 from spec_rl.spec.overrides import algorithm_entries
 from spec_rl.spec.sections import SECTIONS, Source
@@ -36,7 +38,13 @@ def load(document: Document, registry: Registry, built: Built | None = None, wit
         entries = algorithm_entries(document.data)
         algorithms = _algorithms(entries, registry, faults) if with_algorithms else {}
         if built is not None:
-            faults += built.warnings
+            # Setting a parameter that nothing uses would quietly solve the unchanged problem.
+            faults += [
+                replace(one, severity="error")
+                if one.code == "unused-parameter" and one.at in document.overridden
+                else one
+                for one in built.warnings
+            ]
             problem = _problem(document, settings, built, faults)
             faults += lint(problem, next(key for key in SECTIONS if key in document.data))
             for index, algorithm in algorithms.items():
@@ -56,6 +64,17 @@ def build_source(document: Document) -> Built | None:
     except SpecError:
         return None
     return None if has_errors(faults) else built
+
+
+def with_written_policy(problem: Problem) -> Problem:
+    """Read the policy that a caller gave as a spec would write it."""
+    from spec_rl.sources.policy import build_policy
+
+    faults: list[Diagnostic] = []
+    settings, _ = validate(Settings, {"policy": problem.written_policy}, (), faults)
+    stop_on_errors(faults)
+    policy = build_policy(settings and settings.policy, problem.source, problem.horizon, Scope({}), Path(), faults)
+    return replace(problem, policy=policy, written_policy=None, diagnostics=(*problem.diagnostics, *faults))
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """One algorithm on one problem, from the sign of the rewards to the names on the result."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
+from spec_rl.diagnostics import warning
 from spec_rl.extension.algorithm import IN_REWARD_UNITS, Algorithm
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics.counting import mean_value, unknown_values
@@ -52,6 +54,19 @@ def _maximize(problem: Problem, algorithm: Algorithm, registry: Registry) -> Res
         result, best = replace(result, grade=marks), replace(result, start_value=marks.exact_start_value)
     if optimized and problem.policy is not None:
         result = replace(result, baseline=compare(problem, problem.policy, best, registry))
+    if result.baseline is not None and not math.isfinite(result.baseline.loss):
+        message = "The policy has no value from the start: it may never end, or its average depends on the state, or data is lacking."
+        result = replace(
+            result,
+            diagnostics=[
+                *result.diagnostics,
+                warning("unknown-values", f"{message} Solve it with `-a policy-evaluation` to see which.", ("policy",)),
+            ],
+        )
+    if result.gain is not None:  # relative values have no meaningful mean
+        result = replace(
+            result, start_value=None, baseline=result.baseline and result.baseline._replace(start_value=math.nan)
+        )
     return replace(result, optimized=optimized)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spec_rl.diagnostics import Diagnostic, error, quoted, stop_on_errors, warning
+from spec_rl.diagnostics import Diagnostic, error, quoted, stop_on_errors, suggestion, warning
 from spec_rl.problem import Log, Model, Policy
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.spec.sections import GridSection, LogSection, ModelSection, Source
@@ -56,7 +56,7 @@ def build(section: Source, settings: Settings, folder: Path, faults: list[Diagno
         if policy is not None:
             faults.append(error("conflicting-keys", "There is a `policy` here and in [rules]. Keep one.", ("policy",)))
         policy = build_policy(settings.policy, source, settings.horizon, scope, folder, faults)
-    faults += [_unused(name) for name in settings.parameters if name not in scope.used]
+    faults += [_unused(name, scope.used) for name in settings.parameters if name not in scope.used]
     stop_on_errors(faults)
     return Built(source, policy, faults)
 
@@ -87,10 +87,14 @@ def _require_rectangles(parameters: Mapping[str, Any], faults: list[Diagnostic])
     stop_on_errors(faults)
 
 
-def _unused(name: str) -> Diagnostic:
+def _unused(name: str, used: set[str]) -> Diagnostic:
     if name in TOP_LEVEL_KEYS:
         message = (
             f"{quoted(name)} is a top-level key, but TOML put it in [parameters]. Move it above the first [table]."
         )
         return error("unknown-key", message, ("parameters", name))
-    return warning("unused-parameter", f"No formula uses {quoted(name)}. Use it, or remove it.", ("parameters", name))
+    return warning(
+        "unused-parameter",
+        f"No formula uses {quoted(name)}.{suggestion(name, sorted(used)) or ' Use it, or remove it.'}",
+        ("parameters", name),
+    )

@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Place, error, listing, quoted, stop_on_errors, warning
 from spec_rl.problem import Log
-from spec_rl.problem.arrays import Array, Flags, Ints, offsets, sort_order, spread
+from spec_rl.problem.arrays import Array, Flags, Ints, offsets, owners, sort_order, spread
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.steps import StepRows, terminal_states, to_log
 from spec_rl.sources.tables.header import Kind, Layout, Roles, plain
@@ -46,6 +46,8 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, faults: list[Diagnos
     rows, episode, step, flags = _read(table)
     stop_on_errors(faults)
 
+    if episode is not None and step is None and len(sheets) > 1:
+        faults += _shared_ids(table, spread(episode[1], episode[0]))
     order, first = _order(table.rows, episode, step)
     del episode
     if order is not None:
@@ -95,6 +97,8 @@ def _missing_ends(sheet: Sheet, roles: Roles, section: LogSection) -> list[Diagn
             ' the last row, or `ending = "truncated"` if the recording just stopped; or list the `terminal` states.'
         )
         faults.append(error("missing-ending", message + hint, ("log",)))
+    elif done and "terminated" not in roles and sheet.header.index(done) not in roles.get("truncated", ()):
+        faults.append(warning("unused-option", f"The column {quoted(done)} is not read.{hint}", ("log",)))
     if not ({"episode", "terminated", "truncated", "next_state"} & roles.keys() or section.terminal):
         message = (
             'Nothing tells the episodes apart. Name their column, as in `columns = { episode = "..." }`, or set'
@@ -119,6 +123,19 @@ def _read(table: Table) -> tuple[StepRows, tuple[Ints, Ints, int] | None, Array 
         rows.propensity = table.numbers("propensity")
     flags: dict[str, Flags] = {role: table.flags(role) for role in ("terminated", "truncated") if role in roles}
     return rows, episode, table.order("step") if "step" in roles else None, flags
+
+
+def _shared_ids(table: Table, episode: Ints) -> list[Diagnostic]:
+    """An id in two files may be one episode going on, or each file may number its own; only a step could tell."""
+    file, first_file = owners(table.first_row), np.zeros(int(episode.max()) + 1, np.int32)
+    first_file[episode[::-1]] = file[::-1]
+    if not (again := file != first_file[episode]).any():
+        return []
+    message = (
+        "This episode's id is in an earlier file too, so the two are joined. If each file numbers its own episodes, add a"
+        " column that tells them apart to `episode`; if they do go on, name a `step` column."
+    )
+    return [warning("broken-episode", message, table.place(int(np.argmax(again)), "episode"))]
 
 
 def _order(count: int, episode: tuple[Ints, Ints, int] | None, step: Array | None) -> tuple[Ints | None, Ints | None]:
@@ -174,14 +191,18 @@ def _episodes(
         gaps = _within((rows.next_state[:-1] != rows.state[1:]) & (rows.next_state[:-1] >= 0) & ~closes, first)
     if given:
         report_rows(faults, _within(closes, first), lambda row: _after_the_end(rows, row))
-    if gaps.any():
-        message = f"`next_state` is not the next row's state here ({np.count_nonzero(gaps):,} such rows), so"
+    if rows.next_state is not None and gaps.any():
+        row = int(np.argmax(gaps))
+        promised, found = (quoted(rows.states[int(code)]) for code in (rows.next_state[row], rows.state[row + 1]))
+        message = (
+            f"`next_state` is {promised} but the next row's state is {found} ({np.count_nonzero(gaps):,} such rows), so"
+        )
         effect = (
-            "the episode is taken as cut. Check for missing rows"
+            "the episode is taken as cut. Check the spelling, and for missing rows"
             if given
             else "a new episode begins. Add an `episode` column"
         )
-        faults.append(warning("broken-episode", f"{message} {effect}.", rows.place(int(np.argmax(gaps)), "next_state")))
+        faults.append(warning("broken-episode", f"{message} {effect}.", rows.place(row, "next_state")))
     if (splits := gaps if given else gaps | closes).any():
         first = np.union1d(first, np.flatnonzero(splits) + 1)
     if step is not None:

@@ -123,6 +123,8 @@ def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults:
     def wrong_sum(row: int) -> Diagnostic:
         name = quoted(rows.states[rows.state[row]])
         message = f"The policy's probabilities in {name} must be from 0 to 1 and sum to 1; they sum to {sums[cell[row]]:.10g}."
+        if sums[cell[row]] >= 2:
+            message += " If the file holds several results, keep one."
         return error("probability-sum", message, rows.place(row, "probability"))
 
     mixed = (rows.probability != 1) if rows.stage is not None else (rows.probability < 0)

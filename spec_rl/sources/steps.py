@@ -1,7 +1,7 @@
 """From rows in the order of their episodes to a log: which rows are steps, and how each episode ended."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from spec_rl.problem.names import sole_action
 from spec_rl.sources.faults import report_rows
 
 MANY = 5
+PILE = 30
 
 
 @dataclass
@@ -55,7 +56,7 @@ def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faul
 
     # A state that has steps elsewhere cannot be an ending, so there a blank reward is a gap in the data.
     unpaid = np.isnan(rows.reward) & step
-    unpaid[last[closing & (terminated | (after >= 0)) & ~terminal[final] & (acting[final] | (after >= 0))]] = True
+    unpaid[last[closing & ~terminal[final] & np.where(terminated, acting[final], after >= 0)]] = True
     _require_cells(rows, step, unpaid, last[terminal[final]], faults)
     if not acting.any():
         raise SpecError(
@@ -80,12 +81,13 @@ def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faul
         propensity=None if rows.propensity is None else rows.propensity[steps],
     )
     faults += _time_limit(log)
-    return log
+    lost_a_step = closing & ~terminated & ~terminal[final] & ~np.isnan(rows.reward[last])
+    return _evenly_cut(log, lost_a_step, faults)
 
 
 def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, faults: list[Diagnostic]) -> None:
     def blank(role: str) -> Callable[[int], Diagnostic]:
-        message = f"This step has no {role}. Only a row that closes an episode may leave it out; fill it in."
+        message = f"This step has no {role}. Fill it in or, if this state ends the episode, list it in `terminal`."
         return lambda row: error("blank-cell", message, rows.place(row, role))
 
     def paid_at_end(index: int) -> Diagnostic:
@@ -108,6 +110,33 @@ def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, fault
         report_rows(faults, step & np.isnan(rows.propensity), blank("propensity"))
         report_rows(faults, step & ((rows.propensity <= 0) | (rows.propensity > 1 + 1e-9)), impossible)
     stop_on_errors(faults)
+
+
+def _evenly_cut(log: Log, lost_a_step: Flags, faults: list[Diagnostic]) -> Log:
+    """At a time limit, a last step with no `next_state` is lost unless it terminated, which would overcount endings.
+
+    So where such cuts pile up, the episodes that terminated on that very step are cut before it too.
+    """
+    lengths = np.diff(log.first_step)
+    late = (lengths == lengths.max()) & ~log.cut
+    at_limit = lost_a_step & (lengths == lengths.max() - 1)
+    if np.count_nonzero(at_limit) < PILE or lengths.max() < 2 or not late.any():
+        return log
+    if np.count_nonzero(at_limit) <= 2 * np.count_nonzero(lost_a_step & (lengths == lengths.max() - 2)):
+        return log
+    dropped, kept, last_state = log.first_step[1:][late] - 1, np.ones(len(log.state), bool), log.last_state.copy()
+    kept[dropped], last_state[late] = False, log.state[dropped]
+    message = (
+        f"Episodes are cut at {lengths.max():,} rows, and with no `next_state` their last step cannot be used. To keep"
+        f" the values unbiased, the {len(dropped):,} that terminated on that step are taken as cut too. Add `next_state`."
+    )
+    faults.append(warning("time-limit", message, ("log",)))
+    steps = {
+        name: array[kept]
+        for name in ("state", "reward", "action", "propensity")
+        if (array := getattr(log, name)) is not None
+    }
+    return replace(log, **steps, first_step=offsets(lengths - late), last_state=last_state)
 
 
 def _time_limit(log: Log) -> list[Diagnostic]:

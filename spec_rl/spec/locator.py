@@ -1,6 +1,7 @@
 """A key's line and column. The syntax tree is built only once there is something to report."""
 
 import json
+import re
 import tomllib
 from collections.abc import Iterator
 
@@ -20,7 +21,17 @@ class Locator:
             from tree_sitter_toml import language  # type: ignore[no-redef,unused-ignore]
 
         self._source = text.encode()
-        self._tree = Parser(Language(language())).parse(self._source)
+        # JSON's grammar has no NaN, so the parser is given a number of the same length in its place.
+        parsable = (
+            re.sub(
+                rb'"(?:[^"\\]|\\.)*+"|(NaN|Infinity)',
+                lambda found: b"1" * len(found[1]) if found[1] else found[0],
+                self._source,
+            )
+            if is_json
+            else self._source
+        )
+        self._tree = Parser(Language(language())).parse(parsable)
         root = self._tree.root_node
         self._entries: dict[Key, Entry] = {}
         self._opened: set[Key] = set()

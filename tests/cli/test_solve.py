@@ -116,3 +116,8 @@ def test_a_starter_passes_its_own_check_and_overwrites_nothing(kind, name, write
     assert run("check", name).exit_code == 0
     write(name, "mine")
     assert run("new", kind, name).exit_code == 2 and Path(name).read_text() == "mine"
+
+
+def test_setting_a_parameter_that_nothing_uses_is_an_error():
+    finished = run("solve", SPECS / "gambler.toml", "--set", "parameters.head=0.5")
+    assert finished.exit_code == 1 and 'Did you mean "heads"' in finished.stderr

@@ -138,3 +138,65 @@ def test_the_textbook_methods_trace_their_arithmetic():
         answer(spec, "policy-iteration", trace=True)["trace"][0]["text"]
         == "round 1: V(s) = 2 under stay; switch to go, with Q = 4"
     )
+
+
+@every_method
+def test_one_huge_value_does_not_blur_the_small_ones(method):
+    rules = {
+        "state": {"x": "0..1000"},
+        "action": {"rate": [0.3, 0.6]},
+        "random": {"up": "bernoulli(0.45)", "down": "bernoulli(rate)"},
+        "next": {"x": "clip(x + up - down, 0, 1000)"},
+        "start": {"x": 0},
+    }
+    plain, penalised = (
+        answer(
+            {
+                "discount": 0.95,
+                "objective": "minimize",
+                "rules": rules | {"reward": f"x + 20 * rate + {penalty} * (x == 1000)"},
+            },
+            method,
+        )
+        for penalty in (0, 1e9)
+    )
+    assert penalised["start_value"] == pytest.approx(plain["start_value"], abs=1e-3)
+
+
+@pytest.mark.parametrize(("size", "seed"), [(24, 10), (36, 2), (50, 1)])
+def test_a_lake_on_which_tied_moves_can_dawdle_for_ages_is_still_proven(size, seed):
+    lake = np.where(np.random.default_rng(seed).random((size, size)) < 0.1, "H", ".")
+    lake[0, 0], lake[-1, -1] = "S", "G"
+    cells = {"H": {"terminal": True}, "G": {"terminal": True, "reward": 1}}
+    result = spec_rl.solve(
+        {"discount": 1, "grid": {"map": "\n".join(map("".join, lake)), "slip": "2/3", "cells": cells}}
+    )
+    model, values = result.choices, np.zeros(len(result.values))
+    moves = sparse.csr_array((model.probability, model.successor, model.first_outcome))
+    for _ in range(30_000):
+        values[~model.terminal] = (model.reward + moves @ values).reshape(-1, 4).max(axis=1)
+    assert (values <= result.values + result.error_bound + 1e-12).all() and abs(values - result.values).max() < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("settings", "rules", "figure", "expected"),
+    [
+        (
+            {"discount": 1},
+            {"next": {"x": "min(x + step + 1, 30000)"}, "reward": "0.7 - step", "terminal": "x == 30000"},
+            "start_value",
+            21000,
+        ),
+        (
+            {"criterion": "average"},
+            {"next": {"x": "(x + step) % 30001"}, "reward": "(x == 0) * step"},
+            "gain",
+            1 / 30001,
+        ),
+    ],
+)
+def test_value_that_has_to_travel_one_state_at_a_time_takes_few_rounds(settings, rules, figure, expected):
+    result = spec_rl.solve(
+        {**settings, "rules": {"state": {"x": "0..30000"}, "action": {"step": "0..1"}, "start": {"x": 0}, **rules}}
+    )
+    assert getattr(result, figure) == pytest.approx(expected) and "rounds" not in result.work

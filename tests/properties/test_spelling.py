@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,10 @@ from spec_rl.testing import model_specs
 from support import answer
 
 NAMES = st.lists(
-    st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=4), min_size=6, max_size=6, unique=True
+    st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=4),
+    min_size=6,
+    max_size=6,
+    unique_by=lambda name: unicodedata.normalize("NFC", name),
 )
 METHODS = st.sampled_from([("optimal", {}), ("q-learning", {"episodes": 20})])
 

@@ -74,3 +74,11 @@ def test_an_unknown_option_is_an_error():
 def test_a_result_shows_as_a_table_in_which_names_stay_text():
     html = spec_rl.solve(model(("<b>", "go", "<b>", 1, 1)))._repr_html_()
     assert "<td>&lt;b&gt;</td><td>10</td>" in html
+
+
+@pytest.mark.parametrize(("policy", "value"), [("uniform", 2), ({"s": 1}, 3)])
+def test_a_problems_policy_may_be_written_as_in_a_spec(policy, value):
+    log = spec_rl.read_log(
+        pl.DataFrame({"state": "s", "action": [0, 1], "reward": [1, 3], "propensity": 0.5}), one_step=True
+    )
+    assert spec_rl.solve(spec_rl.Problem(log, 1, policy=policy), "importance-sampling").start_value == value

@@ -100,4 +100,21 @@ def test_a_glob_joins_files_in_natural_order_whatever_their_columns_order(write)
     write("day10.csv", "Reward;State;Episode\n2,5;b;1\n")
     spec = {"discount": 1, "log": {"file": ["day*.csv", "day2.csv"], "ending": "terminated"}}
     assert played(spec) == ["a+1 b+2.5 ."]
+    assert codes(spec_rl.load(spec).diagnostics) == ["broken-episode"]
     assert answer(spec)["log"]["columns"] == {"episode": "episode", "state": "state", "reward": "reward"}
+
+
+def test_a_time_limit_without_next_states_does_not_overcount_endings(log):
+    # One step in four ends the episode, so it is worth 4. The recording stops after two.
+    kinds = ["{0},a,1,1,0"] * 16 + ["{0},a,1,0,0 {0},a,1,1,1"] * 12 + ["{0},a,1,0,0 {0},a,1,0,1"] * 36
+    spec = log(
+        "episode,state,reward,terminated,truncated " + " ".join(kind.format(id_) for id_, kind in enumerate(kinds))
+    )
+    result = spec_rl.solve(spec)
+    assert result.values == pytest.approx([4]) and codes(result.diagnostics).count("time-limit") == 1
+
+
+def test_a_done_column_that_is_not_read_is_mentioned(log):
+    assert (
+        '"done"' in spec_rl.load(log("episode,state,reward,done 1,a,1,0", ending="terminated")).diagnostics[0].message
+    )

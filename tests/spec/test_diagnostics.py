@@ -33,6 +33,7 @@ edges = [
             (4, 23),
         ),
         ("a.toml", 'discount = 1\n[log]\nepisodes = ["A+1 → B+x"]\n', (3, 20)),
+        ("a.json", '{"model": {"edges": [{"from": 1, "to": 1}]},\n "discount": NaN}', (2, 14)),
         ("a.toml", "discount = 0.5\ndiscount = 0.6\n", (2, 15)),
         ("a.json", '{"discount": 0.5,\n "discount": 0.6}', (2, 13)),
         ("a.toml", b'discount = 0.5\nname = "caf\xe9"\n', (2, 12)),

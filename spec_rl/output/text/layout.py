@@ -5,7 +5,7 @@ import unicodedata
 from spec_rl.diagnostics import printable
 from spec_rl.output.wording import Table
 
-LONGEST_CELL = 100
+LONGEST_CELL = 160
 
 
 def aligned(table: Table, gap: int = 2) -> list[str]:

@@ -47,6 +47,7 @@ class Parser:
         except (SyntaxError, ValueError) as failure:
             at = InText(key, self._offset + max((getattr(failure, "offset", 0) or len(text.strip())) - 1, 0))
             hint = " Compare with ==." if re.search("[^=!<>]=[^=]", text) else " Write it as in Python, such as 2 * x."
+            hint = " The word `lambda` is reserved: call it `rate`." if re.search(r"\blambda\b", text) else hint
             raise SpecError(error("invalid-formula", f"{quoted(text.strip())} is not a formula.{hint}", at)) from None
         except (RecursionError, MemoryError):
             raise SpecError(too_deep(key)) from None

@@ -68,9 +68,11 @@ def coded(columns: Sequence[pl.Series]) -> Coded:
                 for at, (own, position) in enumerate(zip(cells, positions))
             ]
         )
-        ordered = text.gather(np.argsort(seen)).drop_nulls().unique(maintain_order=True)
-        labels = ordered.to_numpy()
-        code[filled] = text.drop_nulls().replace_strict(ordered, np.arange(len(ordered))).to_numpy()
+        # An accent may be stored as one character or two. Both are one name, spelled as it first appears.
+        ordered = text.gather(np.argsort(seen)).drop_nulls()
+        ordered = ordered.filter(ordered.str.normalize("NFC").is_first_distinct())
+        labels, keys = ordered.to_numpy(), ordered.str.normalize("NFC")
+        code[filled] = text.drop_nulls().str.normalize("NFC").replace_strict(keys, np.arange(len(keys))).to_numpy()
     return labels, [lookup(code[low:high], position) for low, high, position in zip(first, first[1:], positions)]
 
 

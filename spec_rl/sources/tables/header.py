@@ -68,7 +68,10 @@ class Layout:
         ]
 
     def _missing(self, sheet: Sheet, role: str, name: str) -> Diagnostic:
-        hint = suggestion(name, sheet.header) or f" Its columns are {listing(sheet.header, 12)}."
+        hint = (
+            suggestion(name, (one for one in sheet.header if plain(one) not in map(plain, self.wanted())))
+            or f" Its columns are {listing(sheet.header, 12)}."
+        )
         if self.key is not None and role in self.named:
             return error("missing-column", f"{sheet.name} has no column {quoted(name)}.{hint}", (*self.key, role))
         remedy = "Rename one" if self.key is None else f'Say which it is, as in `columns = {{ {role} = "..." }}`'

@@ -140,10 +140,12 @@ class JsonLines(Sheet):
     def malformed(self, failure: Exception) -> Diagnostic:
         for number, line in self._lines():
             try:
-                json.loads(line).keys()
+                json.loads(line, parse_constant=int).keys()
             except (ValueError, AttributeError, RecursionError):
                 return error(
-                    "invalid-cell", "Each line must be one JSON object. Correct this one.", Place(self.name, number, 1)
+                    "invalid-cell",
+                    "Each line must be one JSON object, with null in place of NaN. Correct this one.",
+                    Place(self.name, number, 1),
                 )
         return super().malformed(failure)
 
@@ -197,5 +199,13 @@ def open_sheet(name: str, folder: Path, key: Key, layout: Layout) -> Sheet:
     if view(content)[:4] == b"PAR1" or ".parquet" in path.name.lower():
         return Parquet(str(path), content)
     content = as_utf8(content, str(path))
-    is_json = re.match(rb'\s*\{\s*"', view(content)[:1000])
+    head = view(content)[:HEAD_BYTES].lstrip()
+    if not head or re.match(rb"\[\s*\{", head):
+        message = (
+            "This is one JSON array. Save it as JSON Lines, with an object on each line."
+            if head
+            else "The file is empty. Export it again."
+        )
+        raise SpecError(error("unreadable-file", message, Place(str(path))))
+    is_json = re.match(rb'\{\s*"', head) or re.search(r"(?i)\.(jsonl|ndjson)", path.name)
     return (JsonLines if is_json else Delimited)(str(path), content, layout)

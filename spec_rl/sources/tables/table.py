@@ -35,17 +35,17 @@ class Table:
         self.roles, self._layout, self._faults = sheets[0][1], layout, faults
         self._parts: list[Part] = []
         frames = [self._read(sheet, roles) for sheet, roles in sheets]
-        self._first = offsets(np.array([len(frame) for frame in frames]))
-        self.rows = int(self._first[-1])
+        self.first_row = offsets(np.array([len(frame) for frame in frames]))
+        self.rows = int(self.first_row[-1])
         if not self.rows:
             raise SpecError(error("empty-table", "The table has no rows below its header.", Place(sheets[0][0].name)))
         self._columns = {name: coding.joined([frame[name] for frame in frames]) for name in frames[0].columns}
         self._unreadable: dict[str, Flags] = {}
 
     def place(self, row: int, role: str) -> Place:
-        part = int(np.searchsorted(self._first, row, "right")) - 1
+        part = int(np.searchsorted(self.first_row, row, "right")) - 1
         sheet, roles, kept = self._parts[part]
-        row -= int(self._first[part])
+        row -= int(self.first_row[part])
         return Place(sheet.name, sheet.line_of(row if kept is None else int(kept[row])), roles.get(role, [0])[0] + 1)
 
     def titles(self, role: str) -> list[str]:
@@ -53,7 +53,7 @@ class Table:
 
     def require(self, role: str, blank: Flags) -> None:
         """Report blank cells, other than those already reported as unreadable."""
-        message = f"The {role.replace('_', ' ')} is blank (column {quoted(self.titles(role)[0])}). Fill it in, or remove the row."
+        message = f"This row has nothing in the column {quoted(self.titles(role)[0])}. Fill it in, or remove the row."
         blank = blank & ~self._unreadable[role] if role in self._unreadable else blank
         report_rows(self._faults, blank, lambda row: error("blank-cell", message, self.place(row, role)))
 

@@ -31,11 +31,11 @@ DAY_FIRST, MONTH_FIRST = (
 def as_times(column: pl.Series) -> tuple[Ints, Complaints] | None:
     """Microseconds, or `None` if no cell is a time."""
     text = as_text(column).str.strip_chars()
-    text = text.set(text == "", None).str.replace(r"^(\d:)", "0${1}")
+    text = text.set(text == "", None).str.replace(r"^(\d\d?:)", "2000-01-01 ${1}")  # a bare time
     year_first = text.str.contains(r"^\d{4}").fill_null(False)
     clear = _parsed(text.set(~year_first, None), YEAR_FIRST)
     rest = text.set(year_first, None)
-    readings = [clear.fill_null(_parsed(rest, [*dates, *WORDS, ""])) for dates in (DAY_FIRST, MONTH_FIRST)]
+    readings = [clear.fill_null(_parsed(rest, [*dates, *WORDS])) for dates in (DAY_FIRST, MONTH_FIRST)]
     best, other = sorted(readings, key=pl.Series.null_count)
     if best.null_count() == len(best):
         return None
@@ -57,8 +57,8 @@ def as_times(column: pl.Series) -> tuple[Ints, Complaints] | None:
 
 
 def _parsed(text: pl.Series, dates: list[str]) -> pl.Series:
-    """Apply the first format that fits the first cell still unread, until none does. A date of "" is a bare time."""
-    formats = [date for date in dates if date] + CLOCKS * ("" in dates)
+    """Apply the first format that fits the first cell still unread, until none does."""
+    formats = list(dates)
     formats += [date + gap + clock for date, gap, clock in product(dates, (" ", "T", ", "), CLOCKS) if "%d" in date]
     times = pl.Series(dtype=pl.Int64).extend_constant(None, len(text))
     while len(unread := text.filter(times.is_null()).drop_nulls().head(1)):
