@@ -83,6 +83,16 @@ def lookup(table: Array, indices: Ints) -> Array:
     return found
 
 
+def present(keys: Ints, size: int) -> Flags:
+    """Which keys of `range(size)` occur. In a long log all of them usually do early on, and the search then stops."""
+    used, block = np.zeros(size, bool), max(BLOCK, size)
+    for begin in range(0, len(keys), block):
+        used[keys[begin : begin + block]] = True
+        if used.all():
+            break
+    return used
+
+
 def distinct(keys: Ints, size: int) -> tuple[Ints, Ints]:
     """The keys in use, which lie in `range(size)`, in order; and each row's position among them."""
     if size > 8 * len(keys) + 1024:
@@ -92,8 +102,7 @@ def distinct(keys: Ints, size: int) -> tuple[Ints, Ints]:
         new[1:] = ordered[1:] != ordered[:-1]
         position[order] = np.cumsum(new, dtype=np.int32) - 1
         return ordered[new].astype(np.int64), position
-    used = np.zeros(size, bool)
-    used[keys] = True
+    used = present(keys, size)
     return np.flatnonzero(used), lookup(np.cumsum(used, dtype=np.int32) - 1, keys)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError, Where, error, quoted, stop_on_errors, suggestion, warning
 from spec_rl.problem import Log, Names
-from spec_rl.problem.arrays import Flags, Floats, Ints, offsets
+from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, present
 from spec_rl.problem.names import sole_action
 from spec_rl.sources.faults import report_rows
 
@@ -51,8 +51,8 @@ def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faul
     step = np.ones(len(rows.state), bool)
     step[last[closing]] = False
     steps = step if closing.any() else slice(None)
-    acting = np.zeros(size, bool)
-    acting[rows.state[steps]] = True
+    state = rows.state[steps]
+    acting = present(state, size)
 
     # A state that has steps elsewhere cannot be an ending, so there a blank reward is a gap in the data.
     unpaid = np.isnan(rows.reward) & step
@@ -68,7 +68,7 @@ def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faul
 
     occurs = acting.copy()
     occurs[last_state[last_state >= 0]] = True
-    position, state = np.append(np.cumsum(occurs, dtype=np.int32) - 1, -1), rows.state[steps]
+    position = np.append(np.cumsum(occurs, dtype=np.int32) - 1, -1)
     log = Log(
         states=rows.states.take(occurs),
         state=state if occurs.all() else position[state],

@@ -5,7 +5,7 @@ import io
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,8 @@ class Sheet(ABC):
     name: str
     header: list[str]
     separator: str | None = None
+    sample: Sequence[list[str]] = ()
+    """The first rows' cells, for a format in which every cell is text."""
 
     @abstractmethod
     def scan(self, positions: list[int], types: Mapping[int, pl.DataType]) -> pl.LazyFrame:
@@ -63,6 +65,11 @@ class Delimited(Sheet):
             candidates, key=lambda one: (layout.score(one[2]), len(one[2]) > 1, -one[0])
         )
         self._header_line, self.separator, self.header = nearest
+        self.sample = [
+            cells
+            for number, separator, cells in candidates
+            if number > self._header_line and separator == self.separator
+        ]
         self._found = [self._header_line + 1]  # the lines on which the rows found so far end
         self._rest = self._row_ends()
 

@@ -1,5 +1,6 @@
 """The columns that play a role, from one sheet or several, as arrays; and the place of each cell."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from operator import or_
@@ -168,16 +169,15 @@ class Table:
 
 def _clean_columns(sheet: Sheet, kinds: Mapping[int, Kind]) -> dict[int, Kind]:
     """The columns whose first cells are plain numbers, to be parsed as they are read. If one is not, all are read again."""
-    if sheet.separator is None:
-        return {}
-    head = sheet.scan(list(kinds), {}).select(map(str, kinds)).head(100).collect()
-    types = {**CLEAN_TYPES, "id": pl.UInt32()}
-    if sheet.separator == ";":  # where a point may not be a decimal point
-        del types["number"]
+    shapes = {"id": r"([1-9]\d{0,8}|0)?", "order": r"(-?\d{1,9})?"}
+    if sheet.separator != ";":  # with which a point may not be a decimal point
+        shapes["number"] = r"[-+\d.eE]*"
     return {
         at: kind
         for at, kind in kinds.items()
-        if kind in types and head[str(at)].cast(types[kind], strict=False).null_count() == head[str(at)].null_count()
+        if sheet.sample
+        and kind in shapes
+        and all(re.fullmatch(shapes[kind], row[at]) for row in sheet.sample[:-1] if at < len(row))
     }
 
 
