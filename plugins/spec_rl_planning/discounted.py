@@ -47,7 +47,7 @@ class Discounted(Criterion):
             backup.q[:] += shift
 
         def floors() -> Iterator[Floats]:
-            """A pair that gains as much as the worst state does, and is within the leeway of the best, keeps the bound."""
+            """A pair keeps the bound if it gains as much as the worst state, and is within leeway of the best."""
             yield np.maximum(values + (backup.low + shift), backup.values - leeway)
 
         return Answer(backup.values, backup.q, backup.choice, bound, floors=floors())

@@ -111,7 +111,7 @@ class Undiscounted(Criterion):
             margin *= 1e3
 
     def _ceiling(self, reward: Floats, margin: float, choice: Ints, rounds: int) -> tuple[Floats, Ints] | None:
-        """Values that every pair falls short of under these rewards, by policy iteration; and the policy behind them."""
+        """Values that every pair falls short of under these rewards, by policy iteration; and its last policy."""
         for _ in range(rounds):
             ceiling = self.totals(choice, reward + margin)
             gain, doubt = advantages(self.model, reward, ceiling)

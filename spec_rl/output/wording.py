@@ -100,9 +100,11 @@ def findings(result: Result) -> list[str]:
     if evidence := result.off_policy:
         within = interval(evidence.difference_interval)
         lines += [
-            f"The logged policy's is {figure(evidence.logged_value)}, so the difference is {figure(evidence.difference, 4)}"
+            f"The logged policy's is {figure(evidence.logged_value)}, so the difference is"
+            f" {figure(evidence.difference, 4)}"
             + (f" ({confidence(result)} {within})." if within != "-" else ", with no interval."),
-            f"Effective sample size {evidence.effective_sample_size:,.0f}; {evidence.untried_share:.1%} of the policy was never"
+            f"Effective sample size {evidence.effective_sample_size:,.0f};"
+            f" {evidence.untried_share:.1%} of the policy was never"
             f" tried; the counted model says {figure(evidence.model_estimate)}.",
         ]
     return [*lines, trust(result)]
@@ -114,7 +116,10 @@ def earnings(policy: Baseline, best: Result) -> str:
     earned, optimum = (policy.start_value, best.start_value) if policy.gain is None else (policy.gain, best.gain)
     share = f" ({policy.loss / abs(optimum):.1%})" if optimum and policy.loss > 0 else ""
     where = "from the start" if policy.gain is None else "a step"
-    return f"{'costs' if best.minimized else 'earns'} {figure(earned)} {where}, and so loses {figure(policy.loss, 4)}{share}"
+    return (
+        f"{'costs' if best.minimized else 'earns'} {figure(earned)} {where}, and so loses"
+        f" {figure(policy.loss, 4)}{share}"
+    )
 
 
 def trust(result: Result) -> str:
@@ -130,12 +135,18 @@ def trust(result: Result) -> str:
         off = f"values are off by up to {figure(error, 3)}" if error else "the values are right"
         return f"Sampled{f' ({result.work})' if result.work else ''}. Against the exact answer, {off}{losing}."
     if result.error_bound is not None:
-        return f"Proven: {'every value' if result.gain is None else 'that average'} is within {max(result.error_bound, 1e-300):.1e} of the truth."
+        return (
+            f"Proven: {'every value' if result.gain is None else 'that average'} is within"
+            f" {max(result.error_bound, 1e-300):.1e} of the truth."
+        )
     if result.log is None:
         return "No error bound is known for this answer."
     episodes = plural(result.log["episodes"], "episode")
     if result.intervals is None:
-        return f"Counted from {episodes}, with no error bound: it is only as good as the counts, and takes the state to be Markov."
+        return (
+            f"Counted from {episodes}, with no error bound:"
+            " it is only as good as the counts, and takes the state to be Markov."
+        )
     return f"Estimated from {episodes}" + (
         "; cut ones are completed by taking the state to be Markov."
         if result.log["truncated"]
@@ -147,7 +158,8 @@ def log_lines(result: Result) -> list[str]:
     if not (log := result.log) or result.grade:
         return []
     lines = [
-        f"Log: {plural(log['steps'], 'step')}; {log['terminated']:,} terminated and {plural(log['truncated'], 'cut episode')}."
+        f"Log: {plural(log['steps'], 'step')};"
+        f" {log['terminated']:,} terminated and {plural(log['truncated'], 'cut episode')}."
     ]
     if log["columns"]:
         named = {role: names if isinstance(names, str) else " + ".join(names) for role, names in log["columns"].items()}

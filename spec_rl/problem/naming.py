@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spec_rl.problem.arrays import Array, Flags, Floats, Ints
-from spec_rl.problem.model import Choices, Model
+from spec_rl.problem.arrays import Array, Floats, Ints
+from spec_rl.problem.goals import best_paths, q_percent
+from spec_rl.problem.model import Choices
 
 if TYPE_CHECKING:
     from spec_rl.problem.result import Result
-
-PATHS_PER_STATE = 5
-PATH_STEPS = 2_000_000
-"""Paths are listed until they hold this many states in all: their total can grow as the square of a model."""
-NOTEBOOK_ROWS = 30
 
 
 def to_dict(result: Result) -> dict[str, Any]:
@@ -50,62 +45,6 @@ def to_dict(result: Result) -> dict[str, Any]:
         "log": _log(result),
         "trace": None if result.trace is None else [line.to_dict() for line in result.trace],
     }
-
-
-def q_percent(result: Result) -> Floats | None:
-    """Q as a percentage of its largest entry, for a model with goals."""
-    if result.q is None or not (isinstance(result.choices, Model) and result.choices.goals.any()):
-        return None
-    largest = float(np.fmax.reduce(result.q, initial=0.0))
-    return result.q / largest * 100 if largest > 0 else None
-
-
-def best_paths(result: Result) -> dict[str, list[list[str]]] | None:
-    """A few best paths to a goal from each start, where the moves are certain."""
-    model, best = result.choices, result.best
-    if best is None or result.stages or not (isinstance(model, Model) and model.goals.any()):
-        return None
-    moves = _certain_moves(model, best)
-    names, stops = model.states.text, (model.goals | model.terminal).tolist()
-    paths: dict[str, list[list[str]]] = {}
-    steps = iter(range(PATH_STEPS))
-    for state in np.flatnonzero(model.start).tolist():
-        found = islice(_paths_from(state, moves, stops, steps), PATHS_PER_STATE)
-        if named := [[names[visited] for visited in path] for path in found]:
-            paths[names[state]] = named
-    return paths
-
-
-def _certain_moves(model: Model, best: Flags) -> list[list[int]]:
-    """Where each state's best moves lead, among those from which an ending can be reached."""
-    pairs = np.flatnonzero(best & (np.diff(model.first_outcome) == 1))
-    edges = list(
-        dict.fromkeys(zip(model.pair_state[pairs].tolist(), model.successor[model.first_outcome[pairs]].tolist()))
-    )
-    sources: dict[int, list[int]] = {}
-    for state, successor in edges:
-        sources.setdefault(successor, []).append(state)
-    ending = np.flatnonzero(model.goals | model.terminal).tolist()
-    for state in ending:
-        ending.extend(sources.pop(state, ()))
-    useful = set(ending)
-    moves: list[list[int]] = [[] for _ in range(len(model.states))]
-    for state, successor in edges:
-        if successor in useful:
-            moves[state].append(successor)
-    return moves
-
-
-def _paths_from(start: int, moves: list[list[int]], stops: list[bool], steps: Iterator[int]) -> Iterator[list[int]]:
-    path = {start: iter(moves[start])}
-    while path and next(steps, None) is not None:
-        successor = next(path[next(reversed(path))], None)
-        if successor is None:
-            path.popitem()
-        elif stops[successor]:
-            yield [*path, successor]
-        elif successor not in path:
-            path[successor] = iter(moves[successor])
 
 
 def number(value: float | None) -> float | None:
@@ -190,25 +129,3 @@ def _log(result: Result) -> dict[str, Any] | None:
         interval = _interval(figures.pop("difference_interval"))
         evidence = {name: number(figure) for name, figure in figures.items()} | {"difference_interval": interval}
     return {**result.log, "action_counts": _by_pair(result.choices, result.counts), "off_policy": evidence}
-
-
-def to_html(result: Result) -> str:
-    from html import escape
-
-    def figure(value: float) -> str:
-        return "unknown" if math.isnan(value) else f"{value:.6g}"
-
-    shown = range(min(len(result.values), NOTEBOOK_ROWS))
-    columns = {"state": result.states[: len(shown)].text, "value": [figure(result.values[state]) for state in shown]}
-    if result.intervals is not None:
-        columns["interval"] = [" to ".join(dict.fromkeys(map(figure, result.intervals[state]))) for state in shown]
-    if result.choice is not None:
-        columns["action"] = [
-            result.choices.action_of(pair) if pair >= 0 else "" for pair in result.choice[: len(shown)]
-        ]
-    caption = result.algorithm + (
-        f": {len(shown)} of {len(result.values):,} states" if len(shown) < len(result.values) else ""
-    )
-    header = "".join(f"<th>{name}</th>" for name in columns)
-    rows = "".join(f"<tr>{''.join(f'<td>{escape(cell)}</td>' for cell in row)}</tr>" for row in zip(*columns.values()))
-    return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{escape(caption)}</caption><tr>{header}</tr>{rows}</table>'

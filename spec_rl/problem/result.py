@@ -170,7 +170,9 @@ class Result:
         return naming.to_dict(self)
 
     def _repr_html_(self) -> str:
-        return naming.to_html(self)
+        from spec_rl.problem.notebook import to_html
+
+        return to_html(self)
 
     def __repr__(self) -> str:
         return f"Result({self.algorithm!r}, {len(self.values):,} states, start_value={self.start_value})"

@@ -57,7 +57,7 @@ def solve(
 
 def read_log(frame: Any, **keys: Any) -> Log:
     """A log from a pandas, Polars or Arrow table, with a step in each row. Takes the keys of `[log]`."""
-    from spec_rl.sources.log_table import table_log
+    from spec_rl.sources.logs.table import table_log
     from spec_rl.sources.tables.sheets import DataFrame
 
     faults: list[Diagnostic] = []

@@ -92,7 +92,10 @@ def _misses(expect: Expect, result: Result, key: Key) -> Iterator[Diagnostic]:
             taken = -1 if result.choice is None else result.choice[state]
             actions = [action for action, pair in pairs.items() if pair == taken or (best is not None and best[pair])]
             if expect.policy[name] not in actions:
-                message = f"The action in {quoted(name)} should be {quoted(expect.policy[name])}, and {who} gives {listing(actions) or 'none'}."
+                message = (
+                    f"The action in {quoted(name)} should be {quoted(expect.policy[name])}, and {who} gives"
+                    f" {listing(actions) or 'none'}."
+                )
                 yield error("expectation-missed", message, (*key, "policy", name))
 
 

@@ -34,5 +34,8 @@ def _reachability(model: Model, section: str, ends_anyway: bool) -> Iterator[Dia
         )
         yield warning("unreachable-state", message, (section, "start"))
     if (ends & reached).any() and not ends_anyway and (trapped := reached & ~graph.reaches(endings(model))).any():
-        message = f"No ending can be reached from {listing(model.states.take(trapped))}. Add a way out, or make them terminal."
+        message = (
+            f"No ending can be reached from {listing(model.states.take(trapped))}."
+            " Add a way out, or make them terminal."
+        )
         yield warning("unreachable-ending", message, (section,))

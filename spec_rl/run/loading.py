@@ -68,7 +68,7 @@ def build_source(document: Document) -> Built | None:
 
 def with_written_policy(problem: Problem) -> Problem:
     """Read the policy that a caller gave as a spec would write it."""
-    from spec_rl.sources.policy import build_policy
+    from spec_rl.sources.policies.section import build_policy
 
     faults: list[Diagnostic] = []
     settings, _ = validate(Settings, {"policy": problem.written_policy}, (), faults)

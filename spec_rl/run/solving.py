@@ -55,7 +55,10 @@ def _maximize(problem: Problem, algorithm: Algorithm, registry: Registry) -> Res
     if optimized and problem.policy is not None:
         result = replace(result, baseline=compare(problem, problem.policy, best, registry))
     if result.baseline is not None and not math.isfinite(result.baseline.loss):
-        message = "The policy has no value from the start: it may never end, or its average depends on the state, or data is lacking."
+        message = (
+            "The policy has no value from the start:"
+            " it may never end, or its average depends on the state, or data is lacking."
+        )
         result = replace(
             result,
             diagnostics=[

@@ -137,7 +137,10 @@ class Cluster(Workers):
         try:
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as failure:
-            message = f"No Dask scheduler answers at {address} ({failure}). Start one with `dask scheduler`, or correct the address."
+            message = (
+                f"No Dask scheduler answers at {address} ({failure})."
+                " Start one with `dask scheduler`, or correct the address."
+            )
             raise SpecError(error("worker-fault", message, Place(None))) from None
         self.executor = self.client.get_executor(pure=False)
         self.in_flight = 32 * max(sum(self.client.nthreads().values()), 2)

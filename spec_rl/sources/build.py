@@ -27,15 +27,15 @@ def build(section: Source, settings: Settings, folder: Path, faults: list[Diagno
     scope, policy = Scope(settings.parameters), None
     source: Model | Log
     if isinstance(section, ModelSection):
-        from spec_rl.sources.model import build_model
+        from spec_rl.sources.models.section import build_model
 
         source = build_model(section, scope, folder, faults)
     elif isinstance(section, LogSection):
-        from spec_rl.sources.log import build_log
+        from spec_rl.sources.logs.section import build_log
 
         source = build_log(section, folder, faults)
     elif isinstance(section, GridSection):
-        from spec_rl.sources.grid import build_grid
+        from spec_rl.sources.models.grid import build_grid
 
         source = build_grid(section, scope, faults)
     else:
@@ -51,7 +51,7 @@ def build(section: Source, settings: Settings, folder: Path, faults: list[Diagno
                 )
             )
     if settings.policy is not None:
-        from spec_rl.sources.policy import build_policy
+        from spec_rl.sources.policies.section import build_policy
 
         if policy is not None:
             faults.append(error("conflicting-keys", "There is a `policy` here and in [rules]. Keep one.", ("policy",)))

@@ -30,5 +30,8 @@ def local_file(name: str, folder: Path, at: Where, most_bytes: int) -> Path:
 
 
 def too_large(name: str, most_bytes: int, at: Where) -> Diagnostic:
-    message = f"{quoted(name)} is over the limit of {most_bytes // 2**20:,} MiB. Keep large data in table files, and split those."
+    message = (
+        f"{quoted(name)} is over the limit of {most_bytes // 2**20:,} MiB."
+        " Keep large data in table files, and split those."
+    )
     return error("too-large", message, at)

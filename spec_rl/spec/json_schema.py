@@ -11,7 +11,7 @@ from spec_rl.spec.sweeps import Span
 
 
 class _ForEditors(GenerateJsonSchema):
-    """Leaves out titles, which only clutter completion, and accepts anything for an option that JSON cannot describe."""
+    """Leaves out titles, which clutter completion, and accepts anything for an option that JSON cannot describe."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

@@ -52,7 +52,7 @@ def gamble(discount: float) -> Spec:
 
 
 def lopsided_log(cut: bool) -> Problem:
-    """Every reward is a loss, so a 0 would look best. `hall` never tried `stay`; a cut in `cellar` shows nothing more."""
+    """Every reward is a loss, so a 0 would look best. `hall` never tried `stay`, and `cellar` has no steps."""
     walks, stays = 20, 20
     log = Log(
         states=Names(["porch", "hall", "stairs", "cellar"][: 2 + 2 * cut]),

@@ -1,4 +1,4 @@
-"""How often 95% intervals hold the truth, on logs simulated from known models: python tests/benchmarks.calibration.py"""
+"""How often 95% intervals hold the truth on simulated logs: python tests/benchmarks/calibration.py [TRIALS]"""
 
 import sys
 from dataclasses import replace
@@ -48,7 +48,7 @@ def shop():
 
 
 def coverage(problem, method, options, max_steps, episodes, trials):
-    """The share of the intervals given that hold the truth: of the states' values, the start's, and the difference's."""
+    """The share of the intervals given that hold the truth: for the states, the start and the difference."""
     off_policy = method in ("importance-sampling", "doubly-robust")
     truth = spec_rl.solve(problem, "policy-evaluation")
     logged = spec_rl.solve(replace(problem, policy=spec_rl.Policy.uniform(problem.model)), "policy-evaluation")

@@ -1,4 +1,4 @@
-"""Whole processes against their yardsticks: python tests/benchmarks/commands.py [small logs edges rules sweep growth]"""
+"""Whole processes against their yardsticks: python tests/benchmarks/commands.py [JOB...]"""
 
 import json
 import multiprocessing
@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from timing import COMMAND, row, timed, whole_process
@@ -103,7 +104,7 @@ def write_edges():
     table = pl.DataFrame(columns | {"probability": entries.data, "reward": pairs.reward[entries.row]})
     table.write_csv("edges.csv")
     table.write_parquet("edges.parquet")
-    return [timed(lambda problem=problem_of(pairs): spec_rl.solve(problem))[0] for _ in range(2)]
+    return [timed(partial(spec_rl.solve, problem_of(pairs)))[0] for _ in range(2)]
 
 
 def edges():

@@ -8,6 +8,7 @@ import math
 import multiprocessing
 import signal
 import sys
+from functools import partial
 
 import numpy as np
 import peers
@@ -30,10 +31,7 @@ def problem_of(pairs):
 
 def time_ours(pairs, tolerance):
     """A new model each time, so that nothing is carried over."""
-    runs = [
-        timed(lambda problem=problem_of(pairs): spec_rl.solve(problem, "optimal", tolerance=tolerance))
-        for _ in range(6)
-    ]
+    runs = [timed(partial(spec_rl.solve, problem_of(pairs), "optimal", tolerance=tolerance)) for _ in range(6)]
     return min(seconds for seconds, _ in runs), runs[-1][1].values
 
 

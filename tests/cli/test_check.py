@@ -6,7 +6,11 @@ from support import run, run_json
 
 SPEC = """discount = 0.5
 [model]
-edges = [{ from = "s", action = "a", to = "s", reward = 1 }, { from = "s", action = "b", to = "s", reward = 1 }, { from = "s", action = "c", to = "s" }]
+edges = [
+  { from = "s", action = "a", to = "s", reward = 1 },
+  { from = "s", action = "b", to = "s", reward = 1 },
+  { from = "s", action = "c", to = "s" },
+]
 """
 
 
@@ -30,7 +34,7 @@ edges = [{ from = "s", action = "a", to = "s", reward = 1 }, { from = "s", actio
 def test_expectations(expect, status, write):
     found, report = run_json("check", write("a.toml", f"{SPEC}[expect]\n{expect}\n"))
     assert found == status
-    assert all(one["line"] in (4, 5) for one in report["diagnostics"])
+    assert all(one["line"] in (8, 9) for one in report["diagnostics"])
 
 
 def test_solve_does_not_test_expectations(write):
@@ -73,7 +77,7 @@ def test_annotations_are_escaped_and_relative_to_the_repository(write, tmp_path,
     monkeypatch.chdir(tmp_path / "deep")
     annotation, total = run("validate", ".", "--format", "github").stdout.splitlines()
     assert annotation.startswith(
-        '::error file=deep/a%2Cb%3Ac.toml,line=4,col=1,title=unknown-key::"50%25%0A::error::x"'
+        '::error file=deep/a%2Cb%3Ac.toml,line=8,col=1,title=unknown-key::"50%25%0A::error::x"'
     )
     assert total == "1 spec: 1 error, 0 warnings."
 

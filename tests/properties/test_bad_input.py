@@ -90,7 +90,10 @@ KEYS += [
     "x",
 ]
 PIECES = [*"\"'[]{}=,.;:#+-*/()<>\n\t\r\0 ", "->", "−", "é", "1e999", "nan", "0", "9", "true", "\ufeff", "\\", "''"]
-LOG = "episode,step,state,action,reward,next_state,terminated,propensity\n1,1,a,x,1,b,0,0.5\n1,2,b,y,2.5,c,1,1\n2,1,a,y,0,a,0,0.5\n2,2,a,x,1,b,0,0.5\n"
+LOG = (
+    "episode,step,state,action,reward,next_state,terminated,propensity\n1,1,a,x,1,b,0,0.5\n1,2,b,y,2.5,c,1,1\n"
+    "2,1,a,y,0,a,0,0.5\n2,2,a,x,1,b,0,0.5\n"
+)
 TABLES = [
     (LOG, {"log": {"file": "t.csv"}, "algorithm": ["first-visit-mc", "optimal", "q-learning"]}),
     (

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from spec_rl import limits
-from support import answer, fault
+from support import answer, fault, faults
 
 CLEAN = "episode,step,state,reward\n2,10,NA,1.5\n1,1,007,2\n2,9,007,-0.5\n1,2,café,4\n"
 VALUES = {"NA": 1.5, "007": 3.5, "café": 4}
@@ -114,8 +114,7 @@ def test_what_cannot_be_read_is_located(log, content, says, place):
 
 
 def test_a_row_with_something_in_an_unused_column_is_not_dropped_as_empty(log):
-    with pytest.raises(Exception, match="log.csv:3"):
-        answer(log("episode,state,reward,notes\n1,a,1,\n,,,total\n"))
+    assert {found.line for found in faults(log("episode,state,reward,notes\n1,a,1,\n,,,total\n"))} == {3}
 
 
 @pytest.mark.parametrize("name", ["https://example.invalid/a.csv", os.devnull, "pipe", "."])

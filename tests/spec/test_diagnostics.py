@@ -29,7 +29,8 @@ edges = [
         ("a.toml", 'discount = 0.5\n[[model.edges]]\nfrom = 1\nto = 1\n[[model.edges]]\nfrom = 1\n"to" = 2\n', (7, 8)),
         (
             "a.toml",
-            'discount = 0.5\r\nmodel.edges = [{ from = 1, to = 1 }]\r\nalgorithm.name = "optimal"\r\nalgorithm.tolerance = -1\r\n',
+            'discount = 0.5\r\nmodel.edges = [{ from = 1, to = 1 }]\r\nalgorithm.name = "optimal"\r\n'
+            "algorithm.tolerance = -1\r\n",
             (4, 23),
         ),
         ("a.toml", 'discount = 1\n[log]\nepisodes = ["A+1 → B+x"]\n', (3, 20)),

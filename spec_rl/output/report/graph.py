@@ -75,7 +75,9 @@ def state_graph(result: Result) -> Picture | None:
     for (x, y), name, value in zip(place, model.states, figures(result.values, 3)):
         axes.annotate(short(name, 12), (x, y), (0, 2), textcoords="offset points", ha="center", weight="bold", zorder=4)
         axes.annotate(value, (x, y), (0, -10), textcoords="offset points", ha="center", size=8, zorder=4)
-    axes.margins(0.14)
+    low, high = place.min(axis=0), place.max(axis=0)
+    margin = 0.16 * np.maximum(high - low, 0.5)
+    axes.set(xlim=(low[0] - margin[0], high[0] + margin[0]), ylim=(low[1] - margin[1], high[1] + margin[1]))
     axes.set_axis_off()
     return picture(
         axes, "States and moves", "Each state shows its value. The policy's moves are blue, and endings are green."

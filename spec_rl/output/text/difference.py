@@ -37,7 +37,8 @@ def render(difference: Difference) -> str:
         closing.append(f"In the new problem the old policy {earnings(difference.kept, new)}.")
     if difference.filled_in:
         closing.append(
-            f"That flatters it: in {plural(difference.filled_in, 'state')} its action is missing or no longer available, and the new best one stands in."
+            f"That flatters it: in {plural(difference.filled_in, 'state')} its action is missing or no longer"
+            " available, and the new best one stands in."
         )
     return paragraphs(heading, decisions, values, closing)
 

@@ -9,8 +9,8 @@ from spec_rl.output.text.layout import aligned, paragraphs
 from spec_rl.output.wording import Table, figures
 from spec_rl.problem import Result
 from spec_rl.problem.arrays import Floats
+from spec_rl.problem.goals import best_paths, q_percent
 from spec_rl.problem.names import label
-from spec_rl.problem.naming import best_paths, q_percent
 from spec_rl.run.batch import Report, SpecReport
 from spec_rl.run.sweeps import labels, summarise
 

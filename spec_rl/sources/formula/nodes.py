@@ -122,7 +122,10 @@ def why_undefined(node: Node, columns: Columns) -> str:
     """Why a culprit has no value, as the rest of a sentence that starts with its text."""
     given = [float(evaluate(argument, columns)) for argument in node.arguments]
     if node.operation == "index":
-        return f"asks for entry {', '.join(f'{at:g}' for at in given)} of a list that has {len(node.value)}, counted from 0"
+        return (
+            f"asks for entry {', '.join(f'{at:g}' for at in given)} of a list that has {len(node.value)},"
+            " counted from 0"
+        )
     if node.operation in ("/", "//", "%") and given[1] == 0:
         return "divides by zero"
     return f"has no finite value at {' and '.join(f'{number:g}' for number in given)}"

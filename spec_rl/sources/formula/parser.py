@@ -20,7 +20,10 @@ ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Floor
 COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 FUNCTIONS = {
     **dict.fromkeys(("abs", "floor", "ceil", "sqrt", "exp", "log"), (1, 1)),
-    **{"min": (2, 100), "max": (2, 100), "round": (1, 2), "clip": (3, 3)},
+    "min": (2, 100),
+    "max": (2, 100),
+    "round": (1, 2),
+    "clip": (3, 3),
 }
 """The fewest and the most arguments."""
 
@@ -153,7 +156,8 @@ class Parser:
         if not fewest <= len(arguments) <= most:
             self.refuse(
                 tree,
-                f"`{name}` takes {fewest if fewest == most else f'{fewest} to {most}'}, not {len(arguments)}, arguments.",
+                f"`{name}` takes {fewest if fewest == most else f'{fewest} to {most}'}, not"
+                f" {len(arguments)}, arguments.",
             )
         return self._make(tree, name, *map(self.node, arguments))
 

@@ -32,7 +32,10 @@ def build_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -
     program = compile_rules(section, scope, faults)
     stages, start = Stages(program), _start(program, scope)
     if start is None and program.space.size > limits.STATES:
-        fault = f"There are {program.space.size:,} states, and the limit is {limits.STATES:,}; a `start` builds only those it reaches"
+        fault = (
+            f"There are {program.space.size:,} states, and the limit is {limits.STATES:,};"
+            " a `start` builds only those it reaches"
+        )
         raise SpecError(program.space.too_large(fault))
     index = np.arange(program.space.size) if start is None else _search(stages, start)
     model, faulty, actions = _assemble(stages, index)
@@ -116,8 +119,10 @@ def _too_large(stages: Stages, states: int, sample: Expansion) -> Diagnostic | N
     sizes |= {draw.node: (outcomes / pairs) ** (1 / len(program.draws)) for draw in program.draws}
     widest = max(sizes, key=sizes.__getitem__)
     message = (
-        f"The model would have about {pairs:,.0f} pairs and {outcomes:,.0f} outcomes; the limits are {limits.PAIRS:,} and"
-        f" {limits.OUTCOMES:,}. The widest variable is {quoted(widest.value)}, with about {sizes[widest]:,.0f} values: narrow it."
+        f"The model would have about {pairs:,.0f} pairs and {outcomes:,.0f} outcomes;"
+        f" the limits are {limits.PAIRS:,} and"
+        f" {limits.OUTCOMES:,}."
+        f" The widest variable is {quoted(widest.value)}, with about {sizes[widest]:,.0f} values: narrow it."
     )
     return error("too-large", message, widest.at)
 

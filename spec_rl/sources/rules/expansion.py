@@ -75,7 +75,10 @@ def _with_each(pairs: Pairs, variable: Variable) -> Pairs:
         low, high = np.ceil(pairs.values(variable.ends[0]) - NEAR), np.floor(pairs.values(variable.ends[1]) + NEAR)
         sizes = np.nan_to_num(np.clip(high / 2 - low / 2, -0.5, 1e18) * 2 + 1)
     if sizes.sum() > limits.DRAW_ROWS:
-        message = f"The action {quoted(variable.node.value)} takes up to {sizes.max():,.0f} values, which makes too many pairs. Narrow it."
+        message = (
+            f"The action {quoted(variable.node.value)} takes up to {sizes.max():,.0f} values, which makes too"
+            " many pairs. Narrow it."
+        )
         raise SpecError(error("too-large", message, variable.node.at))
     first = offsets(sizes.astype(np.int64))
     pairs, position = pairs.take(owners(first)), np.arange(first[-1]) - spread(first[:-1], first)

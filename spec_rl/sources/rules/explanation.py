@@ -74,7 +74,10 @@ def out_of_range(program: Program, group: str, variable: StateVariable, node: No
     else:
         span = listing(readable(variable.node, variable.values, program.labels).tolist())
     where = f" at {situation(program, case)}" if case else ""
-    message = f"`{group}` sets {name} to {value}, outside {span}{',' * bool(case)}{where}. Limit it with min, max or clip, or widen the range."
+    message = (
+        f"`{group}` sets {name} to {value}, outside {span}{',' * bool(case)}{where}."
+        " Limit it with min, max or clip, or widen the range."
+    )
     return error("out-of-range", message, ("rules", group, name))
 
 

@@ -139,7 +139,10 @@ def _joined(parts: list[Rows]) -> Rows:
 
 def _require(draw: Draw, amount: float, most: int, fault: str) -> None:
     if amount > most:
-        message = f"The draw {quoted(draw.node.value)} {fault.format(f'{amount:,.0f}')}, and the limit is {most:,}. Cap it with `max=`."
+        message = (
+            f"The draw {quoted(draw.node.value)} {fault.format(f'{amount:,.0f}')}, and the limit is {most:,}."
+            " Cap it with `max=`."
+        )
         raise SpecError(error("too-large", message, draw.node.at))
 
 

@@ -68,7 +68,10 @@ class StateSpace:
 
     def too_large(self, fault: str) -> Diagnostic:
         widest = max(self.variables, key=lambda variable: variable.size)
-        message = f"{fault}. The widest variable is {quoted(widest.node.value)}, with {min(widest.size, 10**30):,} values: narrow it."
+        message = (
+            f"{fault}. The widest variable is {quoted(widest.node.value)}, with {min(widest.size, 10**30):,}"
+            " values: narrow it."
+        )
         return error("too-large", message, widest.node.at)
 
 

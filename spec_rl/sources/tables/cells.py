@@ -58,7 +58,7 @@ def as_numbers(column: pl.Series, separator: str | None) -> tuple[Floats, Compla
 
 
 def _spelled(text: pl.Series, separator: str | None) -> tuple[Floats, Complaints]:
-    """Read each cell with a decimal point and with a decimal comma; the cells that allow only one decide for the rest."""
+    """Try a decimal point and a decimal comma on each cell; those that allow only one decide for the rest."""
     blank = (text.is_null() | text.str.to_lowercase().is_in(GAPS)).fill_null(True).to_numpy()
     text = (
         text.str.replace_all(r"[\u2212\u2013]", "-")
@@ -85,7 +85,8 @@ def _spelled(text: pl.Series, separator: str | None) -> tuple[Floats, Complaints
     values = np.where(by_comma & (commas | ~by_point), with_comma, with_point)
     complaints = {
         "is not a number. Correct it.": ~by_point & ~by_comma & ~blank,
-        "is ambiguous: its mark may be a decimal one, or may group thousands. Save the numbers without grouping.": ambiguous,
+        "is ambiguous: its mark may be a decimal one, or may group thousands."
+        " Save the numbers without grouping.": ambiguous,
     }
     return np.where(ambiguous, np.nan, values), complaints
 

@@ -34,7 +34,10 @@ def unzipped(path: Path) -> Content:
             while block := file.read(BLOCK):
                 blocks.append(block)
                 if len(blocks) * BLOCK > most + BLOCK:
-                    message = f"{quoted(path.name)} unpacks to more than its limit of {most // 2**20:,} MiB. Unzip or split it."
+                    message = (
+                        f"{quoted(path.name)} unpacks to more than its limit of {most // 2**20:,} MiB."
+                        " Unzip or split it."
+                    )
                     raise SpecError(error("too-large", message, Place(str(path))))
     except (OSError, EOFError, zlib.error) as failure:
         raise SpecError(

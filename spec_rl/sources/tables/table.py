@@ -146,7 +146,10 @@ class Table:
 
     def _without_empty_rows(self, sheet: Sheet, roles: Roles, frame: pl.DataFrame) -> pl.DataFrame:
         if OVERFLOW in frame.columns and (overflow := frame.drop_in_place(OVERFLOW)).any():
-            message = f"This row has more cells than the header's {len(sheet.header)}. Put quotes round a cell that holds {quoted(sheet.separator)}."
+            message = (
+                f"This row has more cells than the header's {len(sheet.header)}."
+                f" Put quotes round a cell that holds {quoted(sheet.separator)}."
+            )
             found: list[Diagnostic] = []
             report_rows(
                 found,
@@ -168,7 +171,7 @@ class Table:
 
 
 def _clean_columns(sheet: Sheet, kinds: Mapping[int, Kind]) -> dict[int, Kind]:
-    """The columns whose first cells are plain numbers, to be parsed as they are read. If one is not, all are read again."""
+    """Those whose first cells are plain numbers, to be parsed while reading. A later surprise costs a second read."""
     shapes = {"id": r"([1-9]\d{0,8}|0)?", "order": r"(-?\d{1,9})?"}
     if sheet.separator != ";":  # with which a point may not be a decimal point
         shapes["number"] = r"[-+\d.eE]*"

@@ -7,7 +7,7 @@ import numpy as np
 from spec_rl.diagnostics import Diagnostic, error, listing, quoted, stop_on_errors, suggestion
 from spec_rl.problem import Names
 from spec_rl.problem.arrays import Floats
-from spec_rl.sources.edges import Edges
+from spec_rl.sources.models.edges import Edges
 from spec_rl.sources.tables.header import Layout
 from spec_rl.sources.tables.sheets import open_sheet
 from spec_rl.sources.tables.table import Table

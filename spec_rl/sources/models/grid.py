@@ -10,8 +10,8 @@ from spec_rl.diagnostics import Diagnostic, InText, error, quoted, stop_on_error
 from spec_rl.problem import Model, Names
 from spec_rl.problem.arrays import Array, Flags, Floats, Ints
 from spec_rl.problem.model import evenly
-from spec_rl.sources.edges import Edges, assemble
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.models.edges import Edges, assemble
 from spec_rl.spec.sections import GridSection
 
 MOVES = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
@@ -47,7 +47,10 @@ class Cells:
                     or cell.send_to == WALL
                     or (there and there.send_to and there.on == "arrive")
                 ):
-                    message = "`send_to` needs a letter that is on the map once and sends no further, on a cell that is not terminal."
+                    message = (
+                        "`send_to` needs a letter that is on the map once and sends no further, on a cell that"
+                        " is not terminal."
+                    )
                     faults.append(error("invalid-grid", message, (*key, "send_to")))
                 else:
                     self.sends[here] = target[0]

@@ -128,7 +128,8 @@ def _evenly_cut(log: Log, lost_a_step: Flags, faults: list[Diagnostic]) -> Log:
     kept[dropped], last_state[late] = False, log.state[dropped]
     message = (
         f"Episodes are cut at {lengths.max():,} rows, and with no `next_state` their last step cannot be used. To keep"
-        f" the values unbiased, the {len(dropped):,} that terminated on that step are taken as cut too. Add `next_state`."
+        f" the values unbiased, the {len(dropped):,} that terminated on that step are taken as cut too."
+        " Add `next_state`."
     )
     faults.append(warning("time-limit", message, ("log",)))
     steps = {

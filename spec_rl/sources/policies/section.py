@@ -1,4 +1,4 @@
-"""The top-level `policy`."""
+"""A policy in any of its forms, matched to the states and actions of a source."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -69,7 +69,7 @@ def build_policy(
     elif given.lower().endswith(".json"):
         decisions = _saved(local_file(given, folder, KEY, limits.TABLE_BYTES))
     else:
-        from spec_rl.sources.policy_table import read_policy_table
+        from spec_rl.sources.policies.table import read_policy_table
 
         decisions = read_policy_table(given, folder, faults)
     stop_on_errors(faults)
@@ -122,7 +122,10 @@ def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults:
 
     def wrong_sum(row: int) -> Diagnostic:
         name = quoted(rows.states[rows.state[row]])
-        message = f"The policy's probabilities in {name} must be from 0 to 1 and sum to 1; they sum to {sums[cell[row]]:.10g}."
+        message = (
+            f"The policy's probabilities in {name} must be from 0 to 1 and sum to 1;"
+            f" they sum to {sums[cell[row]]:.10g}."
+        )
         if sums[cell[row]] >= 2:
             message += " If the file holds several results, keep one."
         return error("probability-sum", message, rows.place(row, "probability"))

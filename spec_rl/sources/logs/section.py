@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, quoted
 from spec_rl.problem import Log
-from spec_rl.sources.episodes import inline_log
+from spec_rl.sources.logs.inline import inline_log
 from spec_rl.spec.sections import LogSection
 
 
@@ -19,7 +19,8 @@ def build_log(section: LogSection, folder: Path, faults: list[Diagnostic]) -> Lo
             if getattr(section, key):
                 faults.append(error("conflicting-keys", f"`{key}` goes with a `file`. Remove it.", ("log", key)))
         return inline_log(section, faults)
-    from spec_rl.sources.log_table import layout_of, table_log
+    from spec_rl.sources.logs.roles import layout_of
+    from spec_rl.sources.logs.table import table_log
     from spec_rl.sources.tables.sheets import open_sheet
 
     layout = layout_of(section)

@@ -19,7 +19,7 @@ from spec_rl.diagnostics import (
 )
 from spec_rl.problem import Log, Names
 from spec_rl.problem.arrays import offsets
-from spec_rl.sources.steps import StepRows, terminal_states, to_log
+from spec_rl.sources.logs.steps import StepRows, terminal_states, to_log
 from spec_rl.spec.sections import LogSection, Step
 
 STEP = re.compile(

@@ -6,7 +6,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, error, stop_on_errors
 from spec_rl.sources.faults import report_rows
-from spec_rl.sources.policy import KEY, Decisions
+from spec_rl.sources.policies.section import KEY, Decisions
 from spec_rl.sources.tables.header import Layout
 from spec_rl.sources.tables.sheets import open_sheet
 from spec_rl.sources.tables.table import Table

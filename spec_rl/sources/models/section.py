@@ -10,9 +10,9 @@ from spec_rl.problem import Model, Names
 from spec_rl.problem.arrays import Flags, Floats
 from spec_rl.problem.model import evenly
 from spec_rl.problem.probabilities import SUM_TOLERANCE
-from spec_rl.sources.edges import Edges, assemble
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.models.edges import Edges, assemble
 from spec_rl.spec.sections import Edge, ModelSection
 
 
@@ -49,7 +49,7 @@ def _read_edges(section: ModelSection, scope: Scope, folder: Path, faults: list[
             error("conflicting-keys", "`no_edge` goes with a `reward_table`. Remove it.", ("model", "no_edge"))
         )
     if isinstance(section.edges, str):
-        from spec_rl.sources.edge_table import read_edge_table
+        from spec_rl.sources.models.table import read_edge_table
 
         return read_edge_table(section.edges, folder, faults)
     return _from_list(section.edges or [], scope, faults)
@@ -170,7 +170,10 @@ def _require_edges(
             if goals[state]
             else "Add an edge from it, or list it in `terminal`"
         )
-        message = f"{quoted(name)} has no edges and is not terminal.{suggestion(name, edges.states.take(acting | terminal))} {remedy}."
+        message = (
+            f"{quoted(name)} has no edges and is not"
+            f" terminal.{suggestion(name, edges.states.take(acting | terminal))} {remedy}."
+        )
         listed = ("model", "states", state) if section.states else ("model", "reward_table", state)
         return error("dead-end", message, edges.place(int(arrivals[0]), "to") if len(arrivals) else listed)
 

@@ -1,0 +1,1 @@
+"""The `[log]` section: episodes written inline or read from tables, both assembled by `steps`."""

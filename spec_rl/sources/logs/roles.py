@@ -1,0 +1,76 @@
+"""The roles that a log's columns may play, and those that it must have."""
+
+from spec_rl.diagnostics import Diagnostic, error, listing, quoted, stop_on_errors, warning
+from spec_rl.sources.tables.header import Kind, Layout, Roles, plain
+from spec_rl.sources.tables.sheets import Sheet
+from spec_rl.spec.sections import LogSection
+
+KINDS: dict[str, Kind] = {
+    "episode": "id",
+    "step": "order",
+    "state": "name",
+    "action": "name",
+    "reward": "number",
+    "next_state": "name",
+    "terminated": "flag",
+    "truncated": "flag",
+    "propensity": "number",
+}
+ROLES_OF_ONE_STEP = ("state", "action", "reward", "propensity")
+
+
+def layout_of(section: LogSection) -> Layout:
+    given = section.columns.model_dump(exclude_none=True) if section.columns else {}
+    named = {role: [names] if isinstance(names, str) else names for role, names in given.items()}
+    kinds = {role: KINDS[role] for role in ROLES_OF_ONE_STEP} if section.one_step else KINDS
+    return Layout(
+        kinds, ("state", "reward"), {role: named[role] for role in kinds if role in named}, ("log", "columns")
+    )
+
+
+def require_roles(matched: list[tuple[Sheet, Roles]], section: LogSection, faults: list[Diagnostic]) -> None:
+    sheet, roles = matched[0]
+    for other, its_roles in matched[1:]:
+        if differing := sorted(roles.keys() ^ its_roles.keys()):
+            message = (
+                f"Only one of this file and {quoted(sheet.name)} has {listing(differing)}. Give them the same columns."
+            )
+            faults.append(error("missing-column", message, other.header_place(0)))
+    if len(roles.get("next_state", roles.get("state", ()))) != len(roles.get("state", roles.get("next_state", ()))):
+        faults.append(error("conflicting-keys", "`next_state` needs as many columns as `state`.", ("log", "columns")))
+    if section.one_step:
+        named = section.columns.model_fields_set.difference(ROLES_OF_ONE_STEP) if section.columns else ()
+        if clashes := [*sorted(named), *(["ending"] if section.ending == "truncated" else [])]:
+            message = (
+                f"With `one_step` each row is a whole, terminated episode, so {listing(clashes)} cannot apply."
+                " Remove one."
+            )
+            faults.append(error("conflicting-keys", message, ("log", "one_step")))
+    else:
+        faults += _missing_ends(sheet, roles, section)
+    stop_on_errors(faults)
+
+
+def _missing_ends(sheet: Sheet, roles: Roles, section: LogSection) -> list[Diagnostic]:
+    faults = []
+    done = next((name for name in sheet.header if plain(name) in ("done", "isdone", "terminal", "isterminal")), None)
+    hint = (
+        f" If {quoted(done)} marks true endings only, set `columns = {{ terminated = {quoted(done)} }}`."
+        if done
+        else ""
+    )
+    if not ("terminated" in roles or section.terminal or section.ending):
+        message = (
+            'The log does not say how its episodes end. Set `ending = "terminated"` if nothing more is earned after'
+            ' the last row, or `ending = "truncated"` if the recording just stopped; or list the `terminal` states.'
+        )
+        faults.append(error("missing-ending", message + hint, ("log",)))
+    elif done and "terminated" not in roles and sheet.header.index(done) not in roles.get("truncated", ()):
+        faults.append(warning("unused-option", f"The column {quoted(done)} is not read.{hint}", ("log",)))
+    if not ({"episode", "terminated", "truncated", "next_state"} & roles.keys() or section.terminal):
+        message = (
+            'Nothing tells the episodes apart. Name their column, as in `columns = { episode = "..." }`, or set'
+            " `one_step = true` if each row is an episode of its own."
+        )
+        faults.append(error("missing-column", message + hint, ("log",)))
+    return faults

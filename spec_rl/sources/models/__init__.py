@@ -1,0 +1,1 @@
+"""The `[model]` and `[grid]` sections: each makes rows of edges, which `edges` assembles."""
