@@ -3,7 +3,7 @@
 from spec_rl.diagnostics import Diagnostic, PluginError, SpecError, error, listing, plural, quoted, warning
 from spec_rl.extension.algorithm import IN_REWARD_UNITS, Algorithm, Confidence, Planner, Sampler, Supports
 from spec_rl.extension.hooks import hookimpl
-from spec_rl.extension.learner import Controller, Learner
+from spec_rl.extension.learners.base import Controller, Learner
 from spec_rl.limits import TRACE_LINES
 from spec_rl.problem import Log, Model, OffPolicy, Policy, Problem, Result, Stages, TraceLine
 from spec_rl.run.api import load, read_log, solve

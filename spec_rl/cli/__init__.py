@@ -8,8 +8,9 @@ import sys
 
 import click
 
-from spec_rl.diagnostics import Place, SpecError, error
-from spec_rl.run.batch import Report
+from spec_rl.cli.shared import complain
+from spec_rl.diagnostics import SpecError
+from spec_rl.run.status import exit_status, unexpected
 
 COMMANDS = ("solve", "validate", "check", "diff", "report", "algorithms", "schema", "new", "import")
 INTERRUPTED, CLOSED_PIPE = 130, 141
@@ -36,22 +37,10 @@ class Commands(click.Group):
             ctx.exit(INTERRUPTED)
         except BrokenPipeError:
             ctx.exit(CLOSED_PIPE)
-        except SpecError as failure:
-            report = Report(general=failure.diagnostics)
         except Exception as failure:
-            if os.environ.get("SPEC_RL_DEBUG"):
-                raise
-            advice = (
-                "Set SPEC_RL_DEBUG=1 to see where, and report it."
-                if not isinstance(failure, OSError | MemoryError)
-                else ""
-            )
-            report = Report(
-                general=[error("internal-fault", f"{type(failure).__name__}: {failure}. {advice}".strip(), Place(None))]
-            )
-        for diagnostic in report.general:
-            click.echo(diagnostic, err=True)
-        ctx.exit(report.status())
+            found = failure.diagnostics if isinstance(failure, SpecError) else [unexpected(failure)]
+            complain(found)
+            ctx.exit(exit_status(found))
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -5,8 +5,8 @@ from spec_rl.cli.progress import progress
 from spec_rl.diagnostics import SpecError
 from spec_rl.output import json
 from spec_rl.output.text import difference as text
-from spec_rl.run.batch import Report
 from spec_rl.run.diff import diff
+from spec_rl.run.status import exit_status
 
 
 @click.command("diff")
@@ -23,7 +23,7 @@ def command(context: click.Context, old: str, new: str, style: str) -> None:
         if style == "text":
             raise
         shared.show(json.envelope("diff", None, failure.diagnostics))
-        context.exit(Report(general=failure.diagnostics).status())
+        context.exit(exit_status(failure.diagnostics))
     if style == "json":
         shared.show(json.envelope("diff", difference.to_dict(), difference.diagnostics))
     else:

@@ -7,6 +7,7 @@ from spec_rl.cli.progress import progress
 from spec_rl.output import github, json
 from spec_rl.output.text import summary
 from spec_rl.run.batch import Request, run_specs
+from spec_rl.run.status import exit_status
 from spec_rl.spec.discovery import find_specs
 
 
@@ -24,4 +25,4 @@ def run_and_report(paths: tuple[str, ...], request: Request, style: str, strict:
     else:
         shared.complain(report.diagnostics)
         shared.show(summary.render(report, request.mode))
-    click.get_current_context().exit(report.status(strict))
+    click.get_current_context().exit(exit_status(report.diagnostics, strict))

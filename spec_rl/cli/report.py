@@ -8,6 +8,7 @@ from spec_rl.cli.progress import progress
 from spec_rl.diagnostics import Place, SpecError, error, printable
 from spec_rl.output.files import require_writable, write_whole
 from spec_rl.run.batch import Request, planned_documents, run_specs
+from spec_rl.run.status import exit_status
 from spec_rl.spec.discovery import find_specs
 
 
@@ -33,4 +34,4 @@ def command(context: click.Context, /, paths: tuple[str, ...], output: Path, **o
             write_whole(output, lambda file: file.write(page))
     shared.complain(report.diagnostics)
     shared.show(printable(f"Wrote {output}.") if report.results else "")
-    context.exit(report.status())
+    context.exit(exit_status(report.diagnostics))

@@ -10,6 +10,7 @@ from spec_rl.output import json, saving
 from spec_rl.output.files import require_writable
 from spec_rl.output.text import results
 from spec_rl.run.batch import Report, Request, planned_documents, run_specs
+from spec_rl.run.status import exit_status
 from spec_rl.spec.discovery import find_specs
 
 
@@ -42,4 +43,4 @@ def command(context: click.Context, /, paths: tuple[str, ...], style: str, outpu
         report.general += failure.diagnostics
     shared.show(json.render(report) if style == "json" else results.render(report))
     shared.complain(report.diagnostics if style == "text" else ())
-    context.exit(report.status())
+    context.exit(exit_status(report.diagnostics))

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from spec_rl.diagnostics import Diagnostic, warning
+from spec_rl.diagnostics import Diagnostic, error, warning
 from spec_rl.problem import Log, Model, Problem, Result
 
 IN_REWARD_UNITS = "in reward units"
@@ -79,4 +79,10 @@ class Sampler(Algorithm):
     )
 
     def check(self, problem: Problem) -> Iterable[Diagnostic]:
-        return self.unused("on a log", "episodes", "max_steps", "starts") if isinstance(problem.source, Log) else ()
+        if isinstance(problem.source, Log):
+            return self.unused("on a log", "episodes", "max_steps", "starts")
+        if self.starts == "start" and not problem.model.start[~problem.model.terminal].any():
+            return [
+                error("invalid-value", "Every start is terminal, so no episode can be played.", ("algorithm", "starts"))
+            ]
+        return ()

@@ -3,7 +3,8 @@
 from xml.etree import ElementTree
 
 from spec_rl.diagnostics import printable
-from spec_rl.run.batch import TOOL_FAULTS, Report, SpecReport
+from spec_rl.run.batch import Report, SpecReport
+from spec_rl.run.status import TOOL_FAULTS
 
 
 def render(report: Report, strict: bool) -> str:

@@ -19,8 +19,6 @@ from spec_rl.spec.document import Document, require_shallow
 from spec_rl.spec.overrides import with_algorithms, with_value
 from spec_rl.spec.sweeps import sweep_points
 
-TOOL_FAULTS = {"plugin-fault", "worker-fault", "missing-extra", "cannot-write", "internal-fault"}
-
 
 @dataclass(frozen=True)
 class Request:
@@ -58,13 +56,6 @@ class Report:
     @property
     def diagnostics(self) -> list[Diagnostic]:
         return [*(diagnostic for spec in self.specs for diagnostic in spec.diagnostics), *self.general]
-
-    def status(self, strict: bool = False) -> int:
-        """0 if all is well, 1 for a finding, and 2 for a fault of the tool or a plugin."""
-        found = self.diagnostics
-        if any(diagnostic.severity == "error" and diagnostic.code in TOOL_FAULTS for diagnostic in found):
-            return 2
-        return int(has_errors(found) or (strict and bool(found)))
 
 
 def run_specs(found: Found, request: Request) -> Report:

@@ -63,10 +63,6 @@ def _episodes(problem: Problem, algorithm: Algorithm, options: Sampler) -> Log:
     moving = spread(~endings(model) | model.goals, model.first_pair)
     moving |= not (moving & (model.start > 0)[model.pair_state]).any()
     played = model.select(moving)
-    if not (played.start * ~played.terminal).any() and options.starts == "start":
-        raise SpecError(
-            error("invalid-value", "Every start is terminal, so no episode can be played.", ("algorithm", "starts"))
-        )
     whole = not supports.cut_episodes or (options.starts == "start" and supports.task != "off-policy")
     return simulate(
         played,

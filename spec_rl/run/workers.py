@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from spec_rl.diagnostics import Place, SpecError, error
 from spec_rl.extension.registry import installed
 from spec_rl.numerics.kernels import one_thread
+from spec_rl.run.status import unexpected
 from spec_rl.run.tasks import Outcome, Task, perform, shared_source
 from spec_rl.sources.build import input_files
 from spec_rl.spec.overrides import algorithm_entries
@@ -34,8 +35,8 @@ def run_tasks(tasks: Iterable[Task], jobs: int = 1, cluster: str | None = None) 
 def _guarded(task: Task) -> Outcome:
     try:
         return perform(task)
-    except MemoryError:
-        return _failed(task, "too-large", "This does not fit in memory. Use a smaller problem, or a larger machine.")
+    except Exception as failure:
+        return Outcome(diagnostics=[unexpected(failure, task.document.file)])
 
 
 def _on_worker(task: Task) -> Outcome:

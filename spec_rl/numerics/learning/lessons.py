@@ -10,7 +10,8 @@ import numpy as np
 from spec_rl.numerics.kernels import Kernel
 from spec_rl.numerics.learning.table import Plan, Rule, Step, Table, refresh
 from spec_rl.numerics.progress import report_progress
-from spec_rl.problem import Choices
+from spec_rl.numerics.sampling import Noise
+from spec_rl.problem import Choices, Log
 from spec_rl.problem.arrays import Flags, Floats, Ints, group_rows, magnitude, spread, total
 
 MOST_PASSES = 200_000
@@ -29,6 +30,26 @@ class Lessons(NamedTuple):
     certain: Flags
     weight: Floats
     coin: Ints
+
+    @classmethod
+    def of(cls, log: Log, rule: Rule, seed: int, pair: Ints) -> "Lessons":
+        """A log's steps, with the given pair for each."""
+        steps, noise = len(pair), Noise(seed)
+        successor = log.next_state
+        successor[successor < 0] = len(log.states)
+        last = np.zeros(steps, bool)
+        last[log.first_step[1:] - 1] = True
+        next_pair = np.where(last, -1, np.roll(pair, -1))
+        if rule.looks_ahead:
+            # Where an episode was cut, borrow the action from another visit to that state.
+            visits, cut = np.argsort(log.state, kind="stable"), np.flatnonzero(last)
+            low, high = (np.searchsorted(log.state[visits], successor[cut], side) for side in ("left", "right"))
+            borrowed = low + noise.take(len(cut))[: len(cut)] % np.maximum(high - low, 1)
+            next_pair[cut] = np.where(high > low, pair[visits[np.minimum(borrowed, steps - 1)]], -1)
+        pair, successor, next_pair, coin = (
+            column.astype(np.int64) for column in (pair, successor, next_pair, noise.take(steps)[:steps] & 1)
+        )
+        return cls(pair, log.reward.copy(), successor, next_pair, last, np.zeros(steps, bool), np.ones(steps), coin)
 
     def take(self, rows: Ints | Flags) -> "Lessons":
         return Lessons(*(column[rows] for column in self))

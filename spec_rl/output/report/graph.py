@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.patches import FancyArrowPatch
 
+from spec_rl.output.figures import figures
 from spec_rl.output.report.canvas import ACCENT, FAINT, INK, Picture, canvas, picture, short
-from spec_rl.output.wording import figures
 from spec_rl.problem import Model, Result
 from spec_rl.problem.arrays import Floats, owners
 

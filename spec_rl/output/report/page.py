@@ -7,11 +7,11 @@ import jinja2
 import matplotlib
 
 from spec_rl.diagnostics import printable
-from spec_rl.output import wording
+from spec_rl.output import summaries, wording
 from spec_rl.output.report import charts, policy
 from spec_rl.output.report.canvas import STYLE, Picture
 from spec_rl.output.report.graph import state_graph
-from spec_rl.output.wording import Table
+from spec_rl.output.summaries import Table
 from spec_rl.problem import Result
 from spec_rl.run.batch import Report, SpecReport
 from spec_rl.run.sweeps import labels, summarise
@@ -53,7 +53,7 @@ def _sections(spec: SpecReport) -> list[Section]:
             "Sweep",
             lines,
             list(filter(None, [charts.sweep(rows, first)])),
-            wording.sweep_table(rows[:TABLE_ROWS], first),
+            summaries.sweep_table(rows[:TABLE_ROWS], first),
         )
         point = ", ".join(f"{key} = {value}" for key, value in first.sweep.items())
         named = [
@@ -65,7 +65,7 @@ def _sections(spec: SpecReport) -> list[Section]:
     named = list(zip(labels(results), results))
     if len(results) == 1:
         return [_section(*named[0], charts.learning_curves(named))]
-    comparison = Section("Comparison", [], charts.learning_curves(named), wording.comparison_table(results))
+    comparison = Section("Comparison", [], charts.learning_curves(named), summaries.comparison_table(results))
     return [comparison, *(_section(name, result, []) for name, result in named)]
 
 
@@ -76,4 +76,4 @@ def _section(name: str, result: Result, curves: list[Picture]) -> Section:
     states = len(result.values)
     folded = f"All {states:,} states" if states <= TABLE_ROWS else f"The first {TABLE_ROWS} of {states:,} states"
     lines = [*wording.findings(result), *wording.log_lines(result)]
-    return Section(name, lines, list(filter(None, pictures)), wording.states_table(result, TABLE_ROWS), folded)
+    return Section(name, lines, list(filter(None, pictures)), summaries.states_table(result, TABLE_ROWS), folded)

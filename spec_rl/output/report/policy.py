@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from spec_rl.output import policies
+from spec_rl.output.figures import figures
 from spec_rl.output.report.canvas import ACCENT, SHADES, Picture, canvas, ink_on, label_ticks, picture, short
-from spec_rl.output.wording import figures, value_word
+from spec_rl.output.wording import value_word
 from spec_rl.problem import Model, Result
 from spec_rl.problem.arrays import Floats, Ints
 from spec_rl.problem.names import label

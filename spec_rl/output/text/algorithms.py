@@ -5,8 +5,8 @@ import json
 from collections.abc import Mapping
 
 from spec_rl.extension.algorithm import Algorithm
+from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
-from spec_rl.output.wording import Table
 
 TASKS = {
     "optimize": "finds the best policy",

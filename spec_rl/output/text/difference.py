@@ -1,8 +1,10 @@
 """What `diff` prints."""
 
 from spec_rl.diagnostics import listing, plural
+from spec_rl.output.figures import figure, figures
+from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
-from spec_rl.output.wording import Table, earnings, figure, figures, value_word
+from spec_rl.output.wording import earnings, value_word
 from spec_rl.run.diff import Difference
 
 ROWS = 20

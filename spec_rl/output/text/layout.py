@@ -3,7 +3,7 @@
 import unicodedata
 
 from spec_rl.diagnostics import printable
-from spec_rl.output.wording import Table
+from spec_rl.output.summaries import Table
 
 LONGEST_CELL = 160
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spec_rl.output import policies, wording
+from spec_rl.output import policies, summaries, wording
+from spec_rl.output.figures import figures
+from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
-from spec_rl.output.wording import Table, figures
 from spec_rl.problem import Result
 from spec_rl.problem.arrays import Floats
 from spec_rl.problem.goals import best_paths, q_percent
@@ -32,7 +33,7 @@ def _spec(spec: SpecReport) -> str:
     heading = [f"{spec.title or spec.file}: {names} on {spec.size}", *wording.log_lines(first)]
     if first.sweep:
         rows = summarise(results)
-        table = aligned(wording.sweep_table(rows[:SWEEP_ROWS], first))
+        table = aligned(summaries.sweep_table(rows[:SWEEP_ROWS], first))
         traces = [_trace(result, f"Trace of {result.algorithm} at {result.sweep}") for result in results]
         return paragraphs(
             heading, *traces, table, [f"{len(results):,} runs. Save every state of each with --output FILE."]
@@ -44,7 +45,7 @@ def _spec(spec: SpecReport) -> str:
     notes = [f"{name}: {line}" for name, result in named for line in wording.findings(result)[1:]]
     traces = [_trace(result, f"Trace of {name}") for name, result in named]
     return paragraphs(
-        heading, *traces, *(shapes or [_side_by_side(named)]), aligned(wording.comparison_table(results)), notes
+        heading, *traces, *(shapes or [_side_by_side(named)]), aligned(summaries.comparison_table(results)), notes
     )
 
 
@@ -71,7 +72,7 @@ def _rest(result: Result) -> list[str]:
 
 def _details(result: Result) -> list[list[str]]:
     shape = _shaped_policy(result)
-    blocks = [aligned(wording.states_table(result, _shown(result))) + _rest(result), shape]
+    blocks = [aligned(summaries.states_table(result, _shown(result))) + _rest(result), shape]
     if len(result.values) > ALL_STATES or shape or result.q is None or not result.choices.has_choices:
         return blocks
     if len(result.choices.actions) <= MATRIX_ACTIONS:
@@ -126,7 +127,7 @@ def _shaped_policy(result: Result) -> list[str]:
 
 def _side_by_side(named: Sequence[tuple[str, Result]]) -> list[str]:
     first = named[0][1]
-    tables = [(name, wording.states_table(result, _shown(first)).columns) for name, result in named]
+    tables = [(name, summaries.states_table(result, _shown(first)).columns) for name, result in named]
     columns = [tables[0][1][0]]
     for name, (_, (_, values), *others) in tables:
         columns += [(name, values), *(column for column in others if column[0] not in ("visits", "baseline"))]

@@ -74,6 +74,10 @@ class Scope:
             self.labels.append(name)
         return float(self.labels.index(name))
 
+    def values(self, given: list[Any]) -> Floats:
+        """Numbers or names, as the numbers that stand for them."""
+        return np.array([self.label(value) if isinstance(value, str) else value for value in given], float)
+
     def table(self, name: str) -> Floats | None:
         """A parameter that is a list."""
         if not isinstance(self.parameters.get(name), list):

@@ -15,7 +15,8 @@ from spec_rl.diagnostics import SpecError, error, quoted
 from spec_rl.problem.arrays import Floats, Ints, batches, distinct, group_rows, offsets, ratio, rows_of, spread, total
 from spec_rl.sources.formula.nodes import Columns, Node, evaluate, walk
 from spec_rl.sources.rules.distributions import Distributions
-from spec_rl.sources.rules.program import Draw, Program
+from spec_rl.sources.rules.draws import Draw
+from spec_rl.sources.rules.program import Program
 from spec_rl.sources.rules.variables import alike, coded
 
 BATCH_ROWS = 1 << 18

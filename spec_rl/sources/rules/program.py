@@ -1,13 +1,9 @@
 """The rules with every formula compiled and checked, ready to be evaluated on arrays of states."""
 
-import ast
 import keyword
-import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
-
-import numpy as np
+from typing import Any, TypeVar
 
 from spec_rl.diagnostics import (
     Diagnostic,
@@ -21,28 +17,14 @@ from spec_rl.diagnostics import (
     suggestion,
     warning,
 )
-from spec_rl.problem.arrays import Floats
-from spec_rl.sources.formula.nodes import Node, walk
+from spec_rl.sources.formula.nodes import Node
 from spec_rl.sources.formula.parser import Parser
 from spec_rl.sources.formula.scope import Scope
-from spec_rl.sources.rules.distributions import FAMILIES, Family
+from spec_rl.sources.rules.draws import Draw, compile_draw, in_order, number_or_name
 from spec_rl.sources.rules.variables import StateSpace, StateVariable, Variable
 from spec_rl.spec.sections import RulesSection
 
 T = TypeVar("T")
-
-
-class Draw(NamedTuple):
-    node: Node
-    family: Family
-    arguments: list[Node]
-    cap: Node | None
-    values: Floats | None
-    """A table's outcomes, which its draw picks by position."""
-
-    @property
-    def inputs(self) -> list[Node]:
-        return [*self.arguments, self.cap] if self.cap else self.arguments
 
 
 @dataclass(frozen=True)
@@ -92,13 +74,13 @@ def compile_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic])
         attempt(_variable, scope, "action", name, given, of_state.union(list(section.action)[:index]))
         for index, (name, given) in enumerate(section.action.items())
     ]
-    draws = {name: attempt(_draw, scope, name, given) for name, given in section.random.items()}
+    draws = {name: attempt(compile_draw, scope, name, given) for name, given in section.random.items()}
     moves, reward = assigned("next", section.state, None), formula("reward", None)
     conditions = formula("terminal", of_state), formula("allowed", of_pair), formula("final_value", of_state)
     start, policy = assigned("start", section.state, set()), assigned("policy", section.action, of_state)
     stop_on_errors(faults)
     assert moves is not None and reward is not None
-    ordered = list(_in_order(draws, [*moves, reward], [], set()))
+    ordered = list(in_order(draws, [*moves, reward], [], set()))
     faults += [
         warning(
             "unused-parameter",
@@ -126,7 +108,7 @@ def _declare(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -> N
                 scope.definitions[name] = (given, key)
                 continue
             values = (
-                [_number_or_name(value) for value in given]
+                [number_or_name(value) for value in given]
                 if isinstance(given, dict)
                 else []
                 if isinstance(given, str)
@@ -141,17 +123,6 @@ def _declare(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -> N
     stop_on_errors(faults)
 
 
-def _number_or_name(text: str) -> float | str:
-    try:
-        return number if math.isfinite(number := float(text)) else text
-    except ValueError:
-        return text
-
-
-def _values(scope: Scope, given: list[Any]) -> Floats:
-    return np.array([scope.label(value) if isinstance(value, str) else value for value in given], float)
-
-
 def _reading(node: Node, may_read: set[str] | None, key: Key) -> Node:
     if may_read is not None and (others := sorted(node.reads - may_read)):
         allowed = f"{listing(sorted(may_read), 10)} and the parameters" if may_read else "the parameters"
@@ -164,7 +135,7 @@ def _reading(node: Node, may_read: set[str] | None, key: Key) -> Node:
 def _variable(scope: Scope, group: str, name: str, given: str | list[Any], may_read: set[str]) -> Variable:
     key = ("rules", group, name)
     if isinstance(given, list):
-        return Variable(scope.variables[name], _values(scope, given), None)
+        return Variable(scope.variables[name], scope.values(given), None)
     low, dots, high = given.partition("..")
     if not dots:
         raise SpecError(
@@ -214,37 +185,3 @@ def _assignments(
             error("missing-key", f"`{group}` needs a value for {listing(missing)}. Add it.", ("rules", group))
         )
     return list(nodes.values())
-
-
-def _draw(scope: Scope, name: str, given: str | Mapping[str, str | float]) -> Draw:
-    node, key = scope.variables[name], ("rules", "random", name)
-    if not isinstance(given, str):
-        chances = [scope.compile(chance, (*key, outcome)) for outcome, chance in given.items()]
-        return Draw(node, FAMILIES["categorical"], chances, None, _values(scope, list(map(_number_or_name, given))))
-    parser = Parser(scope, given, key)
-    call = parser.tree
-    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id in FAMILIES):
-        hint = suggestion(given.partition("(")[0].strip(), FAMILIES)
-        parser.refuse(
-            call, f"A draw is one of {', '.join(FAMILIES)}, or a table of outcomes.{hint} Do arithmetic in `let`."
-        )
-    family = FAMILIES[call.func.id]
-    wanted = family.arguments or ("list",)
-    passed = dict(zip(wanted, call.args)) | {str(keyword.arg): keyword.value for keyword in call.keywords}
-    if len(passed) != len(call.args) + len(call.keywords) or passed.keys() - {"max"} != set(wanted):
-        parser.refuse(call, f"Write this as {call.func.id}({', '.join(wanted)}), with `max=` after them if you wish.")
-    arguments = [parser.node(passed[one]) for one in wanted] if family.arguments else parser.entries(passed["list"])
-    if not arguments:
-        parser.refuse(call, "The list needs at least one probability.")
-    return Draw(node, family, arguments, parser.node(passed["max"]) if "max" in passed else None, None)
-
-
-def _in_order(draws: Mapping[str, Draw], roots: list[Node], waiting: list[str], done: set[str]) -> Iterator[Draw]:
-    for node in walk(roots, lambda node: bool(node.reads & draws.keys())):
-        if node.operation == "variable" and node.value in draws and node.value not in done:
-            if node.value in waiting:
-                message = f"{' -> '.join([*waiting, node.value])}: a draw cannot depend on itself."
-                raise SpecError(error("circular-definition", message, node.at))
-            yield from _in_order(draws, draws[node.value].inputs, [*waiting, node.value], done)
-            done.add(node.value)
-            yield draws[node.value]

@@ -1,0 +1,105 @@
+"""The tables that the text output and the report share."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spec_rl.output.figures import UNKNOWN, figure, figures, interval
+from spec_rl.output.wording import confidence, value_word
+from spec_rl.problem import Result
+from spec_rl.run.sweeps import SweepRow, labels
+
+
+class Table(NamedTuple):
+    """Columns of text by their headings, and which of them hold numbers."""
+
+    columns: Sequence[tuple[str, Sequence[str]]]
+    numeric: Iterable[str] = ()
+
+
+def states_table(result: Result, most: int) -> Table:
+    shown = range(min(len(result.values), most))
+    columns = [("state", result.states[:most].text), (value_word(result), figures(result.values[:most]))]
+    if result.intervals is not None:
+        columns.append((confidence(result), [interval(result.intervals[state]) for state in shown]))
+    if result.baseline is not None:
+        columns.append(("baseline", figures(result.baseline.values[:most])))
+    if result.visits is not None and result.grade is None:
+        columns.append(("visits", [f"{count:,}" for count in result.visits[:most]]))
+    if result.choice is not None and result.choices.has_choices:
+        columns.append(("best action" if result.optimized else "action", [_decision(result, state) for state in shown]))
+    return Table(columns, (value_word(result), "baseline", "visits"))
+
+
+def _decision(result: Result, state: int) -> str:
+    assert result.choice is not None
+    if (pair := int(result.choice[state])) < 0:
+        return UNKNOWN if np.isnan(result.values[state]) else "(terminal)"
+    tied = [
+        other
+        for other in result.choices.pairs_of(state)
+        if other != pair and result.best is not None and result.best[other]
+    ]
+    names = [
+        result.choices.action_of(one) + ("" if result.counts is None else f" (seen {result.counts[one]:,}x)")
+        for one in [pair, *tied[:3]]
+    ]
+    return " or ".join(names) + (f" or {len(tied) - 3:,} more" if len(tied) > 3 else "")
+
+
+def comparison_table(results: Sequence[Result]) -> Table:
+    """One row for each algorithm, without the columns that none of them has."""
+    rows = [
+        {
+            "algorithm": label,
+            **(
+                {f"start {value_word(one)}": figure(one.start_value)}
+                if one.gain is None
+                else {"gain": figure(one.gain)}
+            ),
+            "interval": interval(one.start_interval),
+            "value error": figure(one.grade.value_error, 3)
+            if one.grade
+            else "-"
+            if one.error_bound is None
+            else f"< {one.error_bound:.0e}",
+            "policy loss": figure(one.grade.policy_loss, 3) if one.grade and one.optimized else "-",
+            "episode's reward while learning": figure(one.curve.mean_reward, 4) if one.curve else "-",
+            "work": one.work or "-",
+        }
+        for label, one in zip(labels(results), results)
+    ]
+    columns = [
+        (heading, [row[heading] for row in rows]) for heading in rows[0] if any(row[heading] != "-" for row in rows)
+    ]
+    return Table(columns, [heading for heading in rows[0] if heading not in ("algorithm", "interval", "work")])
+
+
+def sweep_table(rows: Sequence[SweepRow], first: Result) -> Table:
+    heading = "gain" if first.gain is not None else f"start {value_word(first)}"
+    columns = (
+        [("algorithm", [row.algorithm for row in rows])]
+        if len({row.algorithm for row in rows}) > 1 or not rows[0].point
+        else []
+    )
+    columns += [(key, [str(row.point[key]) for row in rows]) for key in rows[0].point]
+    columns.append((heading, figures(row.figures.mean() for row in rows)))
+    if any(len(row.figures) > 1 for row in rows):
+        columns.append(
+            ("over seeds", [f"{interval((row.figures.min(), row.figures.max()))} ({len(row.figures)})" for row in rows])
+        )
+    if not all(np.isnan(row.losses).all() for row in rows):
+        columns.append(
+            ("policy loss" if first.grade else "baseline's loss", figures((row.losses.mean() for row in rows), 4))
+        )
+    if any(row.changed is not None for row in rows):
+        columns.append(("decisions that change", list(map(_changes, rows))))
+    return Table(columns, [heading, "policy loss", "baseline's loss"])
+
+
+def _changes(row: SweepRow) -> str:
+    named = "; ".join(f"{state}: {old} -> {new}" for state, old, new in row.changes)
+    return named + (
+        f"; {row.changed - len(row.changes):,} more" if row.changed and row.changed > len(row.changes) else ""
+    )
