@@ -9,7 +9,7 @@ from spec_rl_montecarlo.samples import Samples
 
 GROUPS = 1024
 FEWEST_GROUPS = 128
-GROUP_CELLS = 4_000_000
+GROUP_CELLS = 600_000
 
 
 class Completion:

@@ -19,7 +19,7 @@ import spec_rl
 
 ACCURACY = 1e-6
 LOOSENESS = (1000, 100, 10, 3, 1, 0.1, 0.01, 0.001)
-LONGEST_SECONDS = 15
+LONGEST_SECONDS = 5
 
 
 def problem_of(pairs):
@@ -49,7 +49,7 @@ def try_method(method, truth, tolerance, limit, report):
 
 
 def time_peer(peer, pairs, truth, tolerance):
-    best, context = (math.inf, "no right answer in time"), multiprocessing.get_context("fork")
+    best, context = (math.inf, f"over {LONGEST_SECONDS} s"), multiprocessing.get_context("fork")
     for name, method in peer(pairs).items():
         report = context.Value("d", math.inf)
         child = context.Process(

@@ -76,9 +76,12 @@ def _search(stages: Stages, start: int) -> Ints:
     """The states that the start reaches; or all of them, once sorting them out afterwards looks quicker."""
     space = stages.program.space
     seen, frontier, outcomes, may_give_up = {start}, np.array([start]), 0, space.size <= limits.STATES
+    fault = f"The ranges allow {space.size:,} states, too many to build, and the start reaches too many to search"
+    refusal = space.too_large(fault)
     for wave in range(limits.SEARCH_DEPTH):
         if may_give_up and (
             len(seen) > min(space.size / 8, limits.SEARCHED_STATES / 2)
+            or outcomes > limits.SEARCHED_OUTCOMES / 8
             or wave > min(space.size / STATES_PER_WAVE, 2_000)
         ):
             may_give_up = False
@@ -90,17 +93,12 @@ def _search(stages: Stages, start: int) -> Ints:
             new = set(distinct(part.successor, space.size)[0].tolist()) - seen
             seen |= new
             found += new
-            if len(seen) > limits.SEARCHED_STATES or outcomes > limits.OUTCOMES:
-                break
+            if not may_give_up and (len(seen) > limits.SEARCHED_STATES or outcomes > limits.SEARCHED_OUTCOMES):
+                raise SpecError(refusal)
         if not found:
             return np.array(sorted(seen))
-        if len(seen) > limits.SEARCHED_STATES or outcomes > limits.OUTCOMES:
-            break
         frontier = np.array(sorted(found))
-    fault = (
-        f"The ranges allow {space.size:,} states, too many to build, and the start reaches too many of them to search"
-    )
-    raise SpecError(space.too_large(fault))
+    raise SpecError(refusal)
 
 
 def _sample(stages: Stages, index: Ints) -> Expansion:

@@ -101,9 +101,9 @@ class Table:
             column = whole  # nanoseconds since 1970 would not survive as floats
         if column.dtype.is_integer() and not column.has_nulls():
             return column.to_numpy()
-        values, complaints = cells.as_numbers(column, self._parts[0].sheet.separator)
-        if np.isnan(values).all() or complaints:
-            values, complaints = as_times(column) or (values, complaints)
+        separator = self._parts[0].sheet.separator
+        looks_numeric = not np.isnan(cells.as_numbers(column.head(100), separator)[0]).all()
+        values, complaints = (None if looks_numeric else as_times(column)) or cells.as_numbers(column, separator)
         self._checked(role, column, values, complaints)
         self.require(role, np.isnan(values) if values.dtype.kind == "f" else cells.is_blank(column))
         return values
