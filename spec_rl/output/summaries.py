@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl.output.figures import UNKNOWN, figure, figures, interval
-from spec_rl.output.wording import confidence, value_word
+from spec_rl.output.wording import confidence, headline, value_word
 from spec_rl.problem import Result
 from spec_rl.run.sweeps import SweepRow, labels
 
@@ -50,52 +50,39 @@ def _decision(result: Result, state: int) -> str:
 
 def comparison_table(results: Sequence[Result]) -> Table:
     """One row for each algorithm, without the columns that none of them has."""
-    rows = [
-        {
-            "algorithm": label,
-            **(
-                {f"start {value_word(one)}": figure(one.start_value)}
-                if one.gain is None
-                else {"gain": figure(one.gain)}
-            ),
-            "interval": interval(one.start_interval),
-            "value error": figure(one.grade.value_error, 3)
-            if one.grade
-            else "-"
-            if one.error_bound is None
-            else f"< {one.error_bound:.0e}",
-            "policy loss": figure(one.grade.policy_loss, 3) if one.grade and one.optimized else "-",
-            "episode's reward while learning": figure(one.curve.mean_reward, 4) if one.curve else "-",
-            "work": one.work or "-",
-        }
-        for label, one in zip(labels(results), results)
-    ]
-    columns = [
-        (heading, [row[heading] for row in rows]) for heading in rows[0] if any(row[heading] != "-" for row in rows)
-    ]
-    return Table(columns, [heading for heading in rows[0] if heading not in ("algorithm", "interval", "work")])
+    rows = [{"algorithm": label, **_marks(result)} for label, result in zip(labels(results), results)]
+    headings = [heading for heading in rows[0] if any(row[heading] != "-" for row in rows)]
+    columns = [(heading, [row[heading] for row in rows]) for heading in headings]
+    return Table(columns, set(headings) - {"algorithm", "interval", "work"})
+
+
+def _marks(result: Result) -> dict[str, str]:
+    grade, curve = result.grade, result.curve
+    bound = "-" if result.error_bound is None else f"< {result.error_bound:.1e}"
+    return {
+        headline(result): figure(result.start_value if result.gain is None else result.gain),
+        "interval": interval(result.start_interval),
+        "value error": figure(grade.value_error, 3) if grade else bound,
+        "policy loss": figure(grade.policy_loss, 3) if grade and result.optimized else "-",
+        "episode's reward while learning": figure(curve.mean_reward, 4) if curve else "-",
+        "work": result.work or "-",
+    }
 
 
 def sweep_table(rows: Sequence[SweepRow], first: Result) -> Table:
-    heading = "gain" if first.gain is not None else f"start {value_word(first)}"
-    columns = (
-        [("algorithm", [row.algorithm for row in rows])]
-        if len({row.algorithm for row in rows}) > 1 or not rows[0].point
-        else []
-    )
-    columns += [(key, [str(row.point[key]) for row in rows]) for key in rows[0].point]
-    columns.append((heading, figures(row.figures.mean() for row in rows)))
+    columns = [(key, [str(row.point[key]) for row in rows]) for key in rows[0].point]
+    if len({row.algorithm for row in rows}) > 1 or not columns:
+        columns.insert(0, ("algorithm", [row.algorithm for row in rows]))
+    columns.append((headline(first), figures(row.figures.mean() for row in rows)))
     if any(len(row.figures) > 1 for row in rows):
-        columns.append(
-            ("over seeds", [f"{interval((row.figures.min(), row.figures.max()))} ({len(row.figures)})" for row in rows])
-        )
+        spans = [f"{interval((row.figures.min(), row.figures.max()))} ({len(row.figures)})" for row in rows]
+        columns.append(("over seeds", spans))
+    loss = "policy loss" if first.grade else "baseline's loss"
     if not all(np.isnan(row.losses).all() for row in rows):
-        columns.append(
-            ("policy loss" if first.grade else "baseline's loss", figures((row.losses.mean() for row in rows), 4))
-        )
+        columns.append((loss, figures((row.losses.mean() for row in rows), 4)))
     if any(row.changed is not None for row in rows):
         columns.append(("decisions that change", list(map(_changes, rows))))
-    return Table(columns, [heading, "policy loss", "baseline's loss"])
+    return Table(columns, (headline(first), loss))
 
 
 def _changes(row: SweepRow) -> str:

@@ -1,7 +1,8 @@
 """Results as one tidy table: a row for each state of each result, and of each stage under a horizon."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,20 +12,7 @@ from spec_rl.problem import Names, Result
 from spec_rl.problem.arrays import Array
 from spec_rl.run.sweeps import labels
 
-RESERVED = {
-    "spec",
-    "algorithm",
-    "stage",
-    "state",
-    "value",
-    "action",
-    "low",
-    "high",
-    "visits",
-    "count",
-    "probability",
-    "baseline",
-}
+RESERVED = re.compile("(?i)spec|algorithm|stage|state|value|action|low|high|visits|count|probability|baseline")
 RUNS_AS_FORMULA = r"^\s*[=+\-@\t\r]"
 PLAIN_NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
@@ -57,43 +45,44 @@ def _as_text(column: pl.Expr) -> pl.Expr:
 
 def _frame(result: Result, label: str, with_spec: bool) -> pl.DataFrame:
     values, choice = result.stages or (result.values[None], None if result.choice is None else result.choice[None])
-    by_state = {"state": _text(result.states)}
-    by_state |= {
-        f"state.{name}" if name.casefold() in RESERVED else name: _series(column)
-        for name, column in result.states.variables.items()
-    }
-    figures: dict[str, Any] = {"value": values.ravel()}
-    if choice is not None:
-        action = _series(np.append(result.choices.pair_action, -1)[choice.ravel()]).replace(-1, None)
-        figures["action"] = _text(result.choices.actions).gather(action)
-        for name, column in result.choices.actions.variables.items():
-            figures[f"action.{name}" if name.casefold() in RESERVED or name in by_state else name] = _series(
-                column
-            ).gather(action)
-        if result.counts is not None:
-            figures["count"] = _series(np.append(result.counts, -1)[choice.ravel()]).replace(-1, None)
-    once = {} if result.intervals is None else {"low": result.intervals[:, 0], "high": result.intervals[:, 1]}
-    once |= {} if result.visits is None else {"visits": result.visits}
-    once |= {} if result.baseline is None or result.stages else {"baseline": result.baseline.values}
-
     stage, state = np.divmod(np.arange(values.size), len(result.values))
-    frame = pl.DataFrame(
-        {
-            **({"stage": stage} if result.stages else {}),
-            **{name: column.gather(state) for name, column in by_state.items()},
-            **figures,
-            **{name: column[state] for name, column in once.items()},
-        }
+    columns: dict[str, Any] = {"stage": stage} if result.stages else {}
+    _add_names(columns, "state", result.states, pl.Series(state))
+    columns["value"] = values.ravel() + 0.0
+    if choice is not None:
+        pair = pl.Series(choice.ravel()).replace(-1, None)
+        _add_names(columns, "action", result.choices.actions, pl.Series(result.choices.pair_action).gather(pair))
+        if result.counts is not None:
+            columns["count"] = pl.Series(result.counts).gather(pair)
+    if result.intervals is not None:
+        columns["low"], columns["high"] = result.intervals[state].T
+    if result.visits is not None:
+        columns["visits"] = result.visits[state]
+    if result.baseline is not None and not result.stages:
+        columns["baseline"] = result.baseline.values
+
+    constants = {"spec": (result.spec or "").encode(errors="replace").decode()} if with_spec else {}
+    constants["algorithm"] = label
+    for key, value in (result.sweep or {}).items():
+        constants[_free(key, "sweep", columns)] = (
+            json.dumps(value, default=str) if isinstance(value, list | dict) else value
+        )
+    return (
+        pl.DataFrame(columns)
+        .fill_nan(None)
+        .select(*(pl.lit(value).alias(name) for name, value in constants.items()), pl.all())
     )
-    point = {
-        key: json.dumps(value, default=str) if isinstance(value, list | dict) else value
-        for key, value in (result.sweep or {}).items()
-    }
-    spec = {"spec": (result.spec or "").encode(errors="replace").decode()} if with_spec else {}
-    constants = {**spec, "algorithm": label} | {
-        f"sweep.{key}" if key in [*frame.columns, *RESERVED] else key: value for key, value in point.items()
-    }
-    return frame.fill_nan(None).select(*(pl.lit(value).alias(name) for name, value in constants.items()), pl.all())
+
+
+def _add_names(columns: dict[str, Any], role: str, names: Names, rows: pl.Series) -> None:
+    """A column of names, and one for each of their variables."""
+    columns[role] = _text(names).gather(rows)
+    for variable, values in names.variables.items():
+        columns[_free(variable, role, columns)] = _series(values).gather(rows)
+
+
+def _free(name: str, prefix: str, taken: Collection[str]) -> str:
+    return f"{prefix}.{name}" if RESERVED.fullmatch(name) or name in taken else name
 
 
 def _series(column: Array) -> pl.Series:

@@ -15,6 +15,11 @@ def value_word(result: Result) -> str:
     return "relative value" if result.gain is not None else "cost" if result.minimized else "value"
 
 
+def headline(result: Result) -> str:
+    """The name of the one figure that sums a result up."""
+    return f"start {value_word(result)}" if result.gain is None else "gain"
+
+
 def findings(result: Result) -> list[str]:
     """The headline figures, and last of all how far to trust them."""
     if result.gain is not None:

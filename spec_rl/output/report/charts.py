@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from spec_rl.output import policies
 from spec_rl.output.report.canvas import ACCENT, INK, Picture, canvas, label_ticks, picture, short
-from spec_rl.output.wording import confidence, value_word
+from spec_rl.output.wording import confidence, headline, value_word
 from spec_rl.problem import Curve, Result
 from spec_rl.problem.arrays import Floats
 from spec_rl.run.sweeps import SweepRow
@@ -90,7 +90,7 @@ def learning_curves(named: Sequence[tuple[str, Result]]) -> list[Picture]:
         axes.set(
             xlabel="steps",
             xscale="log",
-            ylabel=f"start {value_word(first)}" if field == "start_value" else "per episode",
+            ylabel=headline(first) if field == "start_value" else "per episode",
         )
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.tick_params("x", which="minor", labelbottom=False)
@@ -135,7 +135,7 @@ def sweep(rows: Sequence[SweepRow], first: Result) -> Picture | None:
         axes.fill_between(x, low, high, color=drawn.get_color(), alpha=0.2, lw=0)
         changed = np.array([bool(row.changed) for row in line])
         axes.plot(x[changed][:MOST_POINTS], mean[changed][:MOST_POINTS], "o", color=drawn.get_color(), ms=5)
-    axes.set(xlabel=short(key, 50), ylabel="gain" if first.gain is not None else f"start {value_word(first)}")
+    axes.set(xlabel=short(key, 50), ylabel=headline(first))
     axes.legend()
     shown = f" The first {MOST_LINES} of {len(lines):,} lines are drawn." if len(lines) > MOST_LINES else ""
     return picture(
