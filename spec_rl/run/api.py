@@ -63,7 +63,7 @@ def read_log(frame: Any, **keys: Any) -> Log:
     faults: list[Diagnostic] = []
     document = Document({})
     with loading.located(document, faults):
-        if not hasattr(frame, "columns") or {"file", "episodes"} & keys.keys():
+        if not hasattr(type(frame), "columns") or {"file", "episodes"} & keys.keys():
             raise SpecError(
                 error("invalid-value", "`read_log` reads a data frame. For files, `load` a spec with a [log].")
             )
