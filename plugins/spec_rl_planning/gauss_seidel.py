@@ -5,7 +5,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spec_rl.numerics import EPSILON, Backup, Bellman, Flags, Floats, Graph, Ints, Kernel, Rows, magnitude, sort_order
+from spec_rl.numerics import (
+    EPSILON,
+    Backup,
+    Bellman,
+    Flags,
+    Floats,
+    Graph,
+    Ints,
+    Kernel,
+    Rows,
+    magnitude,
+    read_only,
+    sort_order,
+)
 from spec_rl_planning.record import Record
 from spec_rl_planning.sweeps import PolicySweeps
 
@@ -74,9 +87,7 @@ def _reordered(bellman: Bellman, order: Ints) -> tuple[Rows, Ints]:
     position[order] = np.arange(len(order))
     moved = Rows(*(np.empty_like(array) for array in bellman.rows))
     _reorder.sized(2 * len(moved.successor))(bellman.rows, bellman.discount, order, position, moved)
-    for array in moved:
-        array.flags.writeable = False
-    return moved, position
+    return Rows(*map(read_only, moved)), position
 
 
 @Kernel

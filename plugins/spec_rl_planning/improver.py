@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics import Backup, Bellman, Floats, Ints, Kernel, Rows, in_parallel, look_ahead, signed
+from spec_rl.numerics import Backup, Bellman, Floats, Ints, Kernel, Rows, in_parallel, look_ahead, read_only, signed
 from spec_rl_planning.twins import Twins
 
 
@@ -27,8 +27,7 @@ class Improver:
     def first(self) -> Backup:
         """From values of 0 only the rewards count, so no outcome is read."""
         rows = self.bellman.rows
-        nowhere = np.zeros_like(rows.first_outcome)
-        nowhere.flags.writeable = False
+        nowhere = read_only(np.zeros_like(rows.first_outcome))
         backup = Bellman.in_place(
             rows._replace(first_outcome=nowhere),
             self.last.copy(),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spec_rl.numerics import Floats, Ints, Kernel, Rows, distinct, expectation, in_parallel, signed
+from spec_rl.numerics import Floats, Ints, Kernel, Rows, distinct, expectation, in_parallel, read_only, signed
 
 LONG_ROW = 16
 SAMPLES = 3
@@ -26,10 +26,9 @@ class Twins:
         if len(kinds) <= pairs // 2:
             self._example = np.empty(len(kinds), np.int32)
             self._example[kind] = np.arange(pairs)
-            certain = (np.arange(pairs + 1, dtype=np.uint32), (states + kind).astype(np.uint32), np.ones(pairs))
-            for array in certain:
-                array.flags.writeable = False
-            self.rows = Rows(rows.first_pair, *certain, rows.reward)
+            first_outcome = read_only(np.arange(pairs + 1, dtype=np.uint32))
+            successor, probability = read_only((states + kind).astype(np.uint32)), read_only(np.ones(pairs))
+            self.rows = Rows(rows.first_pair, first_outcome, successor, probability, rows.reward)
 
     def extended(self, values: Floats) -> Floats:
         if self.rows is self.original:

@@ -6,7 +6,7 @@ from spec_rl.numerics.choosing import greedy, route, toward_the_end
 from spec_rl.numerics.counting import MOST_UNKNOWN, Counted, count, mean_value, without_unknown
 from spec_rl.numerics.graph import Graph, end_components
 from spec_rl.numerics.intervals import proportion_intervals, student_intervals
-from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
+from spec_rl.numerics.kernels import Kernel, in_parallel, signed
 from spec_rl.numerics.learning.table import Plan, Rule, Step, Table, move_toward
 from spec_rl.numerics.linear import LinearSystem
 from spec_rl.numerics.progress import report_progress
@@ -24,6 +24,7 @@ from spec_rl.problem.arrays import (
     owners,
     per_run,
     ratio,
+    read_only,
     rows_of,
     sort_order,
     spread,
@@ -67,6 +68,7 @@ __all__ = [
     "per_run",
     "proportion_intervals",
     "ratio",
+    "read_only",
     "report_progress",
     "route",
     "rows_of",
@@ -77,6 +79,5 @@ __all__ = [
     "student_intervals",
     "total",
     "toward_the_end",
-    "unsigned",
     "without_unknown",
 ]

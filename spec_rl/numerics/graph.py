@@ -7,7 +7,7 @@ import numpy as np
 from spec_rl.numerics.bellman import Rows
 from spec_rl.numerics.kernels import Kernel, signed
 from spec_rl.problem import Model
-from spec_rl.problem.arrays import Flags, Ints, offsets, owners, per_run, spread
+from spec_rl.problem.arrays import Flags, Ints, offsets, owners, per_run, read_only, spread
 
 
 class Graph(NamedTuple):
@@ -58,10 +58,7 @@ class Graph(NamedTuple):
 
     def _typed(self) -> "Graph":
         """One type for every graph, so that each loop is compiled once."""
-        views = [array.astype(np.int32, copy=False).view(np.uint32) for array in self]
-        for view in views:
-            view.flags.writeable = False
-        return Graph(*views)
+        return Graph(*(read_only(array.astype(np.int32, copy=False).view(np.uint32)) for array in self))
 
 
 @Kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
 from spec_rl.problem import Model
-from spec_rl.problem.arrays import Flags, Floats, Ints, spread
+from spec_rl.problem.arrays import Flags, Floats, Ints, read_only, spread
 
 ONE = 2**32
 """A probability of 1, on the scale of the random numbers."""
@@ -78,20 +78,16 @@ class World(NamedTuple):
         weight = (np.ones(len(model.start)) if anywhere else model.start) * ~model.terminal
         starts = np.flatnonzero(weight)
         shares, whole = weight[starts] / weight.sum(), np.array([0, len(starts)], np.int32)
-        shares.flags.writeable = whole.flags.writeable = False
-        paid = (
-            spread(model.reward, model.first_outcome) if model.outcome_reward is None else model.outcome_reward.view()
-        )
-        paid.flags.writeable = False
+        paid = spread(model.reward, model.first_outcome) if model.outcome_reward is None else model.outcome_reward
         return cls(
             unsigned(model.first_pair),
             unsigned(model.first_outcome),
             alias_table(model.probability, model.first_outcome),
             unsigned(model.successor),
-            paid,
+            read_only(paid),
             model.terminal | model.goals,
             starts.astype(np.uint32),
-            alias_table(shares, whole),
+            alias_table(read_only(shares), read_only(whole)),
         )
 
 

@@ -14,13 +14,18 @@ EPSILON = float(np.finfo(np.float64).eps)
 BLOCK = 1 << 15
 
 
+def read_only(array: Array) -> Array:
+    """A view that cannot be written. Numba compiles a loop again for one that can, so its inputs are kept alike."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def freeze(owner: object, **dtypes: type) -> None:
     """Make a frozen dataclass's arrays read-only, contiguous and of the given types, copying only when needed."""
     for field, dtype in dtypes.items():
         if (array := getattr(owner, field)) is not None:
-            view: Array = np.ascontiguousarray(array, dtype).view()
-            view.flags.writeable = False
-            object.__setattr__(owner, field, view)
+            object.__setattr__(owner, field, read_only(np.ascontiguousarray(array, dtype)))
 
 
 def offsets(lengths: Ints) -> Ints:

@@ -200,3 +200,17 @@ def test_value_that_has_to_travel_one_state_at_a_time_takes_few_rounds(settings,
         {**settings, "rules": {"state": {"x": "0..30000"}, "action": {"step": "0..1"}, "start": {"x": 0}, **rules}}
     )
     assert getattr(result, figure) == pytest.approx(expected) and "rounds" not in result.work
+
+
+def test_rows_that_only_look_like_twins_still_get_the_right_answer():
+    rng, size = np.random.default_rng(0), 700
+    chance = np.full((3 * size, 21), 0.01)
+    chance[:, 1:10] = 0.88 * rng.dirichlet(np.ones(9), 3 * size)  # the first, middle and last entries all agree
+    moves = sparse.csr_array(
+        (chance.ravel(), np.tile(np.arange(21) * 30, 3 * size), np.arange(3 * size + 1) * 21), (3 * size, size)
+    )
+    problem = spec_rl.Problem(
+        spec_rl.Model.from_pairs(*np.divmod(np.arange(3 * size), 3), moves, rng.random(3 * size)), 0.95
+    )
+    fast, slow = spec_rl.solve(problem), spec_rl.solve(problem, "policy-iteration")
+    assert abs(fast.values - slow.values).max() <= fast.error_bound + slow.error_bound
