@@ -118,3 +118,9 @@ def test_a_done_column_that_is_not_read_is_mentioned(log):
     assert (
         '"done"' in spec_rl.load(log("episode,state,reward,done 1,a,1,0", ending="terminated")).diagnostics[0].message
     )
+
+
+def test_cuts_at_scattered_times_that_lose_a_step_are_mentioned(log):
+    rows = [f"{id_},a,1,{int(id_ == 0 and step == 0)}" for id_ in range(60) for step in range(1 + id_ % 6)]
+    (found,) = spec_rl.load(log("episode,state,reward,terminated " + " ".join(rows))).diagnostics
+    assert "overcounts" in found.message

@@ -82,7 +82,14 @@ def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faul
     )
     faults += _time_limit(log)
     lost_a_step = closing & ~terminated & ~terminal[final] & ~np.isnan(rows.reward[last])
-    return _evenly_cut(log, lost_a_step, faults)
+    evened = _evenly_cut(log, lost_a_step, faults)
+    if evened is log and np.count_nonzero(rows.reward[last[lost_a_step]]) >= PILE and (log.last_state < 0).any():
+        message = (
+            "With no `next_state`, a cut episode's last step cannot be used, while a terminated one's is. That"
+            " overcounts endings, and pulls values toward 0. Add `next_state`, or a closing row to each cut episode."
+        )
+        faults.append(warning("time-limit", message, ("log",)))
+    return evened
 
 
 def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, faults: list[Diagnostic]) -> None:
