@@ -85,6 +85,11 @@ class PluginError(SpecError):
     """A plugin is at fault, not the spec."""
 
 
+def missing_extra(needs: str, extra: str) -> SpecError:
+    """For a failed import of an optional package."""
+    return SpecError(error("missing-extra", f'{needs}: pip install "spec-rl[{extra}]".', Place(None)))
+
+
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
     return any(diagnostic.severity == "error" for diagnostic in diagnostics)
 

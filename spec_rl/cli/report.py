@@ -5,7 +5,7 @@ import click
 
 from spec_rl.cli import shared
 from spec_rl.cli.progress import progress
-from spec_rl.diagnostics import Place, SpecError, error, printable
+from spec_rl.diagnostics import missing_extra, printable
 from spec_rl.output.files import require_writable, write_whole
 from spec_rl.run.batch import Request, planned_documents, run_specs
 from spec_rl.run.status import exit_status
@@ -24,7 +24,7 @@ def command(context: click.Context, /, paths: tuple[str, ...], output: Path, **o
     try:
         from spec_rl.output.report.page import render
     except ImportError:
-        raise SpecError(error("missing-extra", 'A report needs: pip install "spec-rl[report]".', Place(None))) from None
+        raise missing_extra("A report needs", "report") from None
     found, request = find_specs(paths), Request("solve", **options)
     require_writable(output, planned_documents(found, request))
     with progress():

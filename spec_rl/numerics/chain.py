@@ -8,7 +8,7 @@ import numpy as np
 from spec_rl.numerics.graph import Graph
 from spec_rl.numerics.linear import LinearSystem
 from spec_rl.problem import Model, Policy
-from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, per_run, spread
+from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, owners, per_run, sort_order, spread
 from spec_rl.problem.model import expected
 from spec_rl.problem.names import sole_action
 
@@ -56,9 +56,9 @@ class Chain(NamedTuple):
         return per_run(np.add, self.weight * values[self.successor], self.first)
 
     def transposed(self) -> "Chain":
-        order = np.argsort(self.successor, kind="stable")
+        order = sort_order(self.successor)
         size = len(self.first) - 1
-        source = spread(np.arange(size), self.first)
+        source = owners(self.first)
         return Chain(offsets(np.bincount(self.successor, minlength=size)), source[order], self.weight[order])
 
     def without(self, states: Flags) -> "Chain":

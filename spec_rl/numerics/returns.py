@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.numerics.kernels import on_threads
 from spec_rl.problem import Log
-from spec_rl.problem.arrays import Floats, Ints, batches, owners, per_run, spread
+from spec_rl.problem.arrays import Floats, Ints, batches, owners, per_run, sort_order, spread
 
 T = TypeVar("T")
 BATCH_STEPS = 1 << 16
@@ -35,12 +35,8 @@ class Batch(NamedTuple):
 
     def first_visits(self, state: Ints) -> tuple[Ints, Ints]:
         """The steps at which an episode is first in a state, and their episodes; both counted within the batch."""
-        episode, bits = owners(self.first), len(state).bit_length()
-        keys = np.left_shift(state, bits, dtype=np.int64) | np.arange(len(state))
-        keys.sort()
-        step = keys & ((1 << bits) - 1)
-        keys >>= bits
-        owner = episode[step]
+        step = sort_order(state)
+        keys, owner = state[step], owners(self.first)[step]
         first = np.ones(len(state), bool)
         first[1:] = (keys[1:] != keys[:-1]) | (owner[1:] != owner[:-1])
         kept = np.flatnonzero(first)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from spec_rl.diagnostics import Place, SpecError, error
+from spec_rl.diagnostics import Place, SpecError, error, missing_extra
 from spec_rl.extension.registry import installed
 from spec_rl.numerics.kernels import one_thread
 from spec_rl.run.status import unexpected
@@ -132,9 +132,7 @@ class Cluster(Workers):
         try:
             from distributed import Client
         except ImportError:
-            raise SpecError(
-                error("missing-extra", '`--cluster` needs Dask: pip install "spec-rl[cluster]".', Place(None))
-            ) from None
+            raise missing_extra("`--cluster` needs Dask", "cluster") from None
         try:
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as failure:

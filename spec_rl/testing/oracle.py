@@ -9,7 +9,7 @@ from spec_rl.problem import Model, Problem
 from spec_rl.problem.arrays import Floats, Ints, owners
 
 
-def _dense(model: Model) -> Floats:
+def dense(model: Model) -> Floats:
     transitions = np.zeros((len(model.reward), len(model.states)))
     np.add.at(transitions, (owners(model.first_outcome), model.successor), model.probability)
     return transitions
@@ -23,7 +23,7 @@ def policy_values(problem: Problem, probability: Floats) -> Floats:
     """What a policy earns from each state; under the average criterion, its gain."""
     model, size = problem.model, len(problem.model.states)
     taken = (model.pair_state == np.arange(size)[:, None]) * probability
-    chain, reward = taken @ _dense(model), taken @ model.reward
+    chain, reward = taken @ dense(model), taken @ model.reward
     if problem.criterion == "average":
         limit = (chain + np.diag(2.0 - chain.sum(axis=1))) / 2  # staying put half the time leaves the average alone
         for _ in range(50):
@@ -51,6 +51,6 @@ def optimal_values(problem: Problem) -> Floats:
         return best
     values: Floats = np.zeros(len(model.states))
     for _ in range(problem.horizon):
-        q = sign * (model.reward + problem.discount * _dense(model) @ values)
+        q = sign * (model.reward + problem.discount * dense(model) @ values)
         values = sign * np.array([max(q[model.pairs_of(state)], default=0) for state in range(len(values))])
     return values

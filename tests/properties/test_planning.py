@@ -27,21 +27,11 @@ def solve(problem, method, tolerance):
     return result
 
 
-def dense(model):
-    transitions = np.zeros((len(model.reward), len(model.states)))
-    np.add.at(
-        transitions,
-        (np.repeat(np.arange(len(model.reward)), np.diff(model.first_outcome)), model.successor),
-        model.probability,
-    )
-    return transitions
-
-
 def total_of(problem, policy):
     """A policy's undiscounted totals; infinite where it gains or loses for ever, and NaN where it never settles."""
     model, size = problem.model, len(problem.model.states)
     taken = (model.pair_state == np.arange(size)[:, None]) * policy
-    chain, reward = taken @ dense(model), taken @ model.reward
+    chain, reward = taken @ oracle.dense(model), taken @ model.reward
     reach = np.linalg.matrix_power(chain + np.eye(size), size) > 0
     recurrent = (reach <= reach.T).all(axis=1)
     paying = reach[:, recurrent & (abs(reward) > 1e-12)].any(axis=1)
@@ -62,7 +52,7 @@ def test_discounted_answers_keep_their_bound_and_their_policy_earns_them(problem
 @given(models(discounts=[0.5, 0.95]))
 def test_discounted_answers_agree_with_a_linear_program(problem):
     model, size = problem.model, len(problem.model.states)
-    slack = problem.discount * dense(model) - np.eye(size)[model.pair_state]
+    slack = problem.discount * oracle.dense(model) - np.eye(size)[model.pair_state]
     program = linprog(
         np.ones(size), slack, -model.reward, bounds=[(0, 0) if end else (None, None) for end in model.terminal]
     )
@@ -108,7 +98,7 @@ def test_the_stages_of_a_horizon_earn_the_values(problem, method, objective, hor
     assert abs(result.values - oracle.optimal_values(problem)).max() <= result.error_bound + NOISE
     earned = np.zeros(len(model.states))
     for choice in result.stages.choice[::-1]:
-        earned = np.append(model.reward + problem.discount * dense(model) @ earned, 0)[choice]
+        earned = np.append(model.reward + problem.discount * oracle.dense(model) @ earned, 0)[choice]
     assert earned == pytest.approx(result.values, abs=NOISE)
 
 

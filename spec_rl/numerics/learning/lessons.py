@@ -12,7 +12,7 @@ from spec_rl.numerics.learning.table import Plan, Rule, Step, Table, refresh
 from spec_rl.numerics.progress import report_progress
 from spec_rl.numerics.sampling import Noise
 from spec_rl.problem import Choices, Log
-from spec_rl.problem.arrays import Flags, Floats, Ints, group_rows, magnitude, spread, total
+from spec_rl.problem.arrays import Flags, Floats, Ints, group_rows, magnitude, sort_order, spread, total
 
 MOST_PASSES = 200_000
 MOST_UPDATES = 2_000_000_000
@@ -42,7 +42,7 @@ class Lessons(NamedTuple):
         next_pair = np.where(last, -1, np.roll(pair, -1))
         if rule.looks_ahead:
             # Where an episode was cut, borrow the action from another visit to that state.
-            visits, cut = np.argsort(log.state, kind="stable"), np.flatnonzero(last)
+            visits, cut = sort_order(log.state), np.flatnonzero(last)
             low, high = (np.searchsorted(log.state[visits], successor[cut], side) for side in ("left", "right"))
             borrowed = low + noise.take(len(cut))[: len(cut)] % np.maximum(high - low, 1)
             next_pair[cut] = np.where(high > low, pair[visits[np.minimum(borrowed, steps - 1)]], -1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from spec_rl.diagnostics import Place, SpecError, error, quoted
+from spec_rl.diagnostics import Place, SpecError, error, missing_extra, quoted
 from spec_rl.sources.imports import Imported
 
 END = "end"
@@ -59,9 +59,7 @@ def _make(name: str) -> Any:
     try:
         import gymnasium
     except ImportError:
-        raise SpecError(
-            error("missing-extra", 'This needs Gymnasium: pip install "spec-rl[gym]".', Place(None))
-        ) from None
+        raise missing_extra("This needs Gymnasium", "gym") from None
     try:
         with warnings.catch_warnings(action="ignore"):
             return gymnasium.make(name)

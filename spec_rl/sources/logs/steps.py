@@ -1,7 +1,7 @@
 """From rows in the order of their episodes to a log: which rows are steps, and how each episode ended."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,9 +10,7 @@ from spec_rl.problem import Log, Names
 from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, present
 from spec_rl.problem.names import sole_action
 from spec_rl.sources.faults import report_rows
-
-MANY = 5
-PILE = 30
+from spec_rl.sources.logs.time_limits import allow_for_time_limits
 
 
 @dataclass
@@ -80,16 +78,8 @@ def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faul
         action=None if rows.action is None else rows.action[steps],
         propensity=None if rows.propensity is None else rows.propensity[steps],
     )
-    faults += _time_limit(log)
-    lost_a_step = closing & ~terminated & ~terminal[final] & ~np.isnan(rows.reward[last])
-    evened = _evenly_cut(log, lost_a_step, faults)
-    if evened is log and np.count_nonzero(rows.reward[last[lost_a_step]]) >= PILE and (log.last_state < 0).any():
-        message = (
-            "With no `next_state`, a cut episode's last step cannot be used, while a terminated one's is. That"
-            " overcounts endings, and pulls values toward 0. Add `next_state`, or a closing row to each cut episode."
-        )
-        faults.append(warning("time-limit", message, ("log",)))
-    return evened
+    lost_a_step = closing & ~terminated & ~terminal[final]
+    return allow_for_time_limits(log, np.where(lost_a_step, rows.reward[last], np.nan), faults)
 
 
 def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, faults: list[Diagnostic]) -> None:
@@ -117,44 +107,3 @@ def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, fault
         report_rows(faults, step & np.isnan(rows.propensity), blank("propensity"))
         report_rows(faults, step & ((rows.propensity <= 0) | (rows.propensity > 1 + 1e-9)), impossible)
     stop_on_errors(faults)
-
-
-def _evenly_cut(log: Log, lost_a_step: Flags, faults: list[Diagnostic]) -> Log:
-    """At a time limit, a last step with no `next_state` is lost unless it terminated, which would overcount endings.
-
-    So where such cuts pile up, the episodes that terminated on that very step are cut before it too.
-    """
-    lengths = np.diff(log.first_step)
-    late = (lengths == lengths.max()) & ~log.cut
-    at_limit = lost_a_step & (lengths == lengths.max() - 1)
-    if np.count_nonzero(at_limit) < PILE or lengths.max() < 2 or not late.any():
-        return log
-    if np.count_nonzero(at_limit) <= 2 * np.count_nonzero(lost_a_step & (lengths == lengths.max() - 2)):
-        return log
-    dropped, kept, last_state = log.first_step[1:][late] - 1, np.ones(len(log.state), bool), log.last_state.copy()
-    kept[dropped], last_state[late] = False, log.state[dropped]
-    message = (
-        f"Episodes are cut at {lengths.max():,} rows, and with no `next_state` their last step cannot be used. To keep"
-        f" the values unbiased, the {len(dropped):,} that terminated on that step are taken as cut too."
-        " Add `next_state`."
-    )
-    faults.append(warning("time-limit", message, ("log",)))
-    steps = {
-        name: array[kept]
-        for name in ("state", "reward", "action", "propensity")
-        if (array := getattr(log, name)) is not None
-    }
-    return replace(log, **steps, first_step=offsets(lengths - late), last_state=last_state)
-
-
-def _time_limit(log: Log) -> list[Diagnostic]:
-    lengths = np.diff(log.first_step)
-    longest, ended = int(lengths.max()), lengths[log.last_state < 0]
-    at_limit, just_short = (int(np.count_nonzero(ended == length)) for length in (longest, longest - 1))
-    if longest < 2 or at_limit < MANY or at_limit <= 2 * just_short:
-        return []
-    message = (
-        f"{at_limit:,} terminated episodes have exactly the longest length, {longest:,} steps, which is what a time"
-        " limit looks like. If they were cut, mark them as truncated, or what would have followed counts as 0."
-    )
-    return [warning("time-limit", message, ("log",))]
