@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic
-from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, freeze, offsets
+from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, freeze, offsets, owners
 from spec_rl.problem.model import Choices
 from spec_rl.problem.names import Names, sole_action
 
@@ -28,14 +28,18 @@ class Log:
     actions: Names = field(default_factory=sole_action)
     action: Ints | None = None
     propensity: Floats | None = None
+    imputed: Flags | None = None
+    """The cut episodes whose last step went on to a state that was not recorded. Their `last_state` is a donor's."""
     columns: Mapping[str, str | list[str]] | None = None
     """The column of a table that played each role."""
     diagnostics: tuple[Diagnostic, ...] = ()
     """Warnings from `read_log`."""
+    unread: tuple[Diagnostic, ...] = ()
+    """Errors for the columns that were left unread, and that only matter when choosing a policy."""
 
     def __post_init__(self) -> None:
         freeze(self, state=np.int32, reward=float, first_step=np.int64, last_state=np.int32, terminal=bool)
-        freeze(self, action=np.int32, propensity=float)
+        freeze(self, action=np.int32, propensity=float, imputed=bool)
 
     def __repr__(self) -> str:
         return f"Log({len(self.last_state):,} episodes, {len(self.state):,} steps, {len(self.states):,} states)"
@@ -90,9 +94,40 @@ class Log:
         return visits
 
     @cached_property
+    def pair_counts(self) -> Ints:
+        """The number of steps that took each pair."""
+        return np.bincount(self.pair)
+
+    @cached_property
     def _pairs(self) -> tuple[Ints, Ints]:
         keys = self.state if self.action is None else self.state * np.int64(len(self.actions)) + self.action
         return distinct(keys, len(self.states) * len(self.actions))
+
+    def steps(self, kept: Flags | Ints) -> dict[str, Any]:
+        """Some of the steps, as the fields of a log."""
+        fields = {name: getattr(self, name) for name in ("state", "reward", "action", "propensity")}
+        return {name: array[kept] for name, array in fields.items() if array is not None}
+
+    def only(self, steps: Flags | slice) -> Self:
+        """The log of some steps. An episode is cut wherever the next one is left out."""
+        kept, episode = np.arange(len(self.state))[steps], owners(self.first_step)[steps]
+        breaks = np.flatnonzero((np.diff(kept) > 1) | (np.diff(episode) > 0)) + 1
+        first = np.concatenate([[0], breaks, [len(kept)]])
+        last = kept[first[1:] - 1]
+        imputed = None if self.imputed is None else np.isin(last, self.imputed_steps())
+        return replace(self, **self.steps(kept), first_step=first, last_state=self.next_state[last], imputed=imputed)
+
+    def imputed_steps(self) -> Ints:
+        """The last step of each `imputed` episode."""
+        return np.empty(0, np.int64) if self.imputed is None else self.first_step[1:][self.imputed] - 1
+
+    def donors(self) -> Ints:
+        """The steps that show where the imputed ones may have led: those of the same pairs that went on."""
+        imputed, wanted = self.imputed_steps(), np.zeros(len(self.choices.pair_action), bool)
+        wanted[self.pair[imputed]] = True
+        went_on = wanted[self.pair] & ~np.append(self.terminal, True)[self.next_state]
+        went_on[imputed] = False
+        return np.flatnonzero(went_on)
 
     def summary(self) -> dict[str, Any]:
         cut = int(self.cut.sum())

@@ -46,6 +46,8 @@ def objections(problem: Problem, algorithm: Algorithm, index: int, registry: Reg
         able = [name for name, kind in registry.algorithms.items() if not any(_refusals(problem, kind.supports))]
         advice = f" These can take this spec: {listing(able, 20)}." if able else ""
         return [replace(refusal, message=f"{quoted(algorithm.name)} {refusal.message}{advice}")]
+    if isinstance(problem.source, Log) and problem.source.unread and algorithm.supports.task == "optimize":
+        return list(problem.source.unread)
     if magnitude(problem.source.reward) > LARGEST_REWARD:
         return [
             error("too-large", f"A reward is larger than {LARGEST_REWARD:g}, so sums could overflow. Scale it down.")

@@ -1,8 +1,8 @@
 """The four sources of a problem, as they are written."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from spec_rl.extension.names import Name
 from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, Section, by_shape
@@ -51,18 +51,32 @@ Episode = Annotated[AsList[list[Step]] | AsText[str], by_shape("list", "text", w
 Texts = Annotated[AsList[list[str]] | AsOther[str], by_shape("list", wanted="text")]
 
 
-class Columns(Section):
-    """The column that plays each role. One that is named like its role needs no entry."""
+def _disowned(value: Any) -> Any:
+    if value is not False:
+        raise ValueError("should be a column's name in quotes, or false")
+    return value
 
-    episode: Texts | None = None
-    step: str | None = None
+
+Disowned = Annotated[Literal[False], BeforeValidator(_disowned)]
+Column = Annotated[AsText[str] | AsOther[Disowned], by_shape("text", wanted="a column's name, or false")]
+SomeColumns = Annotated[
+    AsList[list[str]] | AsText[str] | AsOther[Disowned], by_shape("list", "text", wanted="columns' names, or false")
+]
+LastStep = Literal["survived", "unknown"]
+
+
+class Columns(Section):
+    """The column that plays each role, or false if none does. One that is named like its role needs no entry."""
+
+    episode: SomeColumns | None = None
+    step: Column | None = None
     state: Texts | None = None
-    action: Texts | None = None
+    action: SomeColumns | None = None
     reward: str | None = None
-    next_state: Texts | None = None
-    terminated: str | None = None
-    truncated: str | None = None
-    propensity: str | None = None
+    next_state: SomeColumns | None = None
+    terminated: Column | None = None
+    truncated: Column | None = None
+    propensity: Column | None = None
 
 
 class LogSection(Section):
@@ -74,6 +88,9 @@ class LogSection(Section):
     terminal: list[Name] | None = Field(None, description="States that close an episode.")
     ending: Literal["terminated", "truncated"] | None = Field(
         None, description="What the end of an episode means where the data does not say."
+    )
+    last_step: LastStep | None = Field(
+        None, description="What the last row of a cut episode shows, where the data cannot: that it went on, or not."
     )
     one_step: bool = Field(False, description="Every row is a terminated episode of its own.")
 

@@ -45,7 +45,7 @@ def test_unreadable_episode_text(text):
         ("episode,state,reward 1,a,1 1,z, 2,a,3 2,a,", {"terminal": ["z"]}, ["a+1 .", "a+3 a"]),
         ("episode,state,reward 1,a,1 1,gone,", {"ending": "terminated"}, ["a+1 ."]),
         ("episode,state,reward,next_state 1,a,1,z 2,a,2,a", {"terminal": ["z"]}, ["a+1 .", "a+2 a"]),
-        ("state,reward,terminated,truncated a,1,TRUE,true a,2,0,0 a,3,no,Yes", {}, ["a+1 .", "a+2 a"]),
+        ("state,reward,terminated,truncated a,1,TRUE,true a,2,0,0 a,3,no,Yes", {}, ["a+1 .", "a+2 a+3 a"]),
         ("episode,state,reward,truncated 1,a,1,0 1,a,2,1 2,a,3,0", {"ending": "terminated"}, ["a+1 a", "a+3 ."]),
         ("state,reward,next_state a,1,b b,2,c a,3,b", {"ending": "terminated"}, ["a+1 b+2 .", "a+3 ."]),
         ("state,reward a,1 z,0 a,2 z,0", {"terminal": ["z"]}, ["a+1 .", "a+2 ."]),
@@ -104,23 +104,60 @@ def test_a_glob_joins_files_in_natural_order_whatever_their_columns_order(write)
     assert answer(spec)["log"]["columns"] == {"episode": "episode", "state": "state", "reward": "reward"}
 
 
-def test_a_time_limit_without_next_states_does_not_overcount_endings(log):
-    # One step in four ends the episode, so it is worth 4. The recording stops after two.
-    kinds = ["{0},a,1,1,0"] * 16 + ["{0},a,1,0,0 {0},a,1,1,1"] * 12 + ["{0},a,1,0,0 {0},a,1,0,1"] * 36
-    spec = log(
-        "episode,state,reward,terminated,truncated " + " ".join(kind.format(id_) for id_, kind in enumerate(kinds))
-    )
-    result = spec_rl.solve(spec)
-    assert result.values == pytest.approx([4]) and codes(result.diagnostics).count("time-limit") == 1
+def test_games_written_end_to_end_are_not_broken(log):
+    spec = log("state,reward,next_state a,0,b b,1,won a,0,lost a,0,b b,0,lost", ending="terminated")
+    assert not spec_rl.load(spec).diagnostics and played(spec) == ["a+0 b+1 .", "a+0 .", "a+0 b+0 ."]
 
 
-def test_a_done_column_that_is_not_read_is_mentioned(log):
-    assert (
-        '"done"' in spec_rl.load(log("episode,state,reward,done 1,a,1,0", ending="terminated")).diagnostics[0].message
-    )
+ENDED = {"ending": "terminated"}
 
 
-def test_cuts_at_scattered_times_that_lose_a_step_are_mentioned(log):
-    rows = [f"{id_},a,1,{int(id_ == 0 and step == 0)}" for id_ in range(60) for step in range(1 + id_ % 6)]
-    (found,) = spec_rl.load(log("episode,state,reward,terminated " + " ".join(rows))).diagnostics
-    assert "overcounts" in found.message
+@pytest.mark.parametrize(
+    ("text", "keys", "role", "line"),
+    [
+        ("episode,Time_Step,state,reward 1,2,b,10 1,1,a,1", ENDED, "step", 3),
+        ("episode,date,state,reward 1,2024-03-01,b,10 2,2024-01-01,a,1 1,2024-02-01,a,1", ENDED, "step", 4),
+        ("episode,state,reward,done 1,a,1,0 1,a,1,1 2,a,1,0", ENDED, "terminated", 4),
+        ("episode,state,reward,done 1,a,1,1 2,a,1,0 2,a,1,0", {"ending": "truncated"}, "terminated", 2),
+        ("episode,state,reward,timeouts 1,a,1,0 2,a,1,0 2,a,1,1", ENDED, "truncated", 4),
+        ("state,reward,terminated,timeouts a,1,0,0 a,1,0,1 a,1,1,0", {}, "truncated", 3),
+        ("state,reward,NextState a,1,b b,1,a", {"one_step": True}, "next_state", 2),
+        ("episode,state,reward,next_obs 1,a,1,b 1,b,1,a", {"ending": "truncated"}, "next_state", 3),
+        ("episode,state,reward,new_state 1,a,1,c 1,b,1,z", ENDED, "next_state", 2),
+        ("traj_id,state,reward,terminated 1,a,1,0 1,a,1,0 2,a,1,1", {}, "episode", 4),
+        ("episode,state,reward 1,a,1 1,b,1", {"one_step": True}, "episode", 2),
+    ],
+)
+def test_a_column_that_would_change_the_answer_must_be_mapped_or_disowned(log, text, keys, role, line):
+    found = fault(log(text, **keys))
+    assert (found.code, found.line) == ("unread-column", line) and f"{role} = false" in found.message
+    assert played(log(text, **keys, columns={role: False}))
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("episode,timestep,state,reward 1,1,a,1 2,1,a,1 1,2,b,10", ENDED),
+        ("episode,day,time,state,reward 1,1,23:00,a,1 1,2,08:00,b,10", ENDED),
+        ("episode,time,state,reward 1,night,a,1 1,day,b,10", ENDED),
+        ("episode,state,reward,done 1,a,1,0 1,a,1,1", ENDED),
+        ("episode,state,reward,done 1,a,1,1 1,z,,1 2,a,1,0 2,z,0,1", {"terminal": ["z"]}),
+        ("episode,state,reward,truncated,done 1,a,1,0,0 1,a,1,1,1 2,a,1,0,1", ENDED),
+        ("episode,state,reward,terminated,timeouts 1,a,1,0,0 1,a,1,0,1 2,a,1,1,1", {}),
+        ("episode,state,reward,new_state 1,a,1,b 1,b,1,z", ENDED),
+        ("state,reward,next_state a,1,won a,0,lost", {"one_step": True}),
+    ],
+)
+def test_a_column_that_changes_nothing_is_let_be(log, text, keys):
+    assert not spec_rl.load(log(text, **keys)).diagnostics
+
+
+def test_a_column_named_like_its_role_can_be_disowned(log):
+    assert played(log("episode,step,state,reward 1,2,b,10 1,1,a,1", **ENDED, columns={"step": False})) == ["b+10 a+1 ."]
+    assert "or false" in fault(log("state,reward a,1", one_step=True, columns={"step": True})).message
+
+
+def test_unread_actions_only_stop_an_optimiser(log):
+    spec = log("state,arm,reward a,x,1 a,y,3", one_step=True)
+    assert answer(spec)["values"] == {"a": 2}
+    assert fault(spec, "optimal").code == "unread-column"

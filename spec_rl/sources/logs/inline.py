@@ -71,7 +71,7 @@ def inline_log(section: LogSection, faults: list[Diagnostic]) -> Log:
     if not np.isnan(propensity).all():
         rows.propensity = propensity
     terminal = terminal_states(states, section.terminal, faults)
-    return to_log(rows, offsets(np.array(list(map(len, episodes)))), terminated, terminal, faults)
+    return to_log(rows, offsets(np.array(list(map(len, episodes)))), terminated, terminal, section.last_step, faults)
 
 
 def _close(steps: list[Written], known: set[str], section: LogSection, faults: list[Diagnostic]) -> bool:

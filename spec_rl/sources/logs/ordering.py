@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Place, error, quoted, stop_on_errors, warning
-from spec_rl.problem.arrays import Array, Flags, Ints, offsets, sort_order, spread
+from spec_rl.problem.arrays import Array, Flags, Ints, offsets, present, sort_order, spread
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.logs.steps import StepRows
 from spec_rl.spec.sections import LogSection
@@ -20,7 +20,7 @@ def row_order(
         unordered = step is not None and (step[1:] < step[:-1]).any() and len(np.unique(step)) == count
         return np.argsort(step) if unordered and step is not None else None, None
     first, code, episodes = episode
-    if len(code) == episodes and (step is None or not _within(step[1:] < step[:-1], first).any()):
+    if len(code) == episodes and (step is None or not within(step[1:] < step[:-1], first).any()):
         return None, first
     key = (code if len(code) == count else spread(code, first)).astype(np.int64)
     first = offsets(np.bincount(key))
@@ -36,7 +36,7 @@ def row_order(
     return sort_order(key), first
 
 
-def _within(between: Flags, first: Ints) -> Flags:
+def within(between: Flags, first: Ints) -> Flags:
     """A test of each row against the next, kept only where both are in one episode."""
     between[first[1:-1] - 1] = False
     return between
@@ -49,56 +49,57 @@ def reordered(rows: StepRows, order: Ints) -> StepRows:
 
 
 def split_episodes(
-    rows: StepRows,
-    first: Ints | None,
-    step: Array | None,
-    flags: dict[str, Flags],
-    terminal: Flags,
-    section: LogSection,
-    faults: list[Diagnostic],
+    rows: StepRows, first: Ints | None, terminal: Flags, section: LogSection, faults: list[Diagnostic]
 ) -> tuple[Ints, Flags]:
     """The episodes' offsets, and which of them terminated."""
-    count, given = len(rows.state), first is not None
+    count, given, step = len(rows.state), first is not None, rows.step
     first = np.array([0, count]) if first is None else first
-    closes = _closing_rows(rows, flags, terminal)
+    closes = _closing_rows(rows, terminal)
     gaps = np.zeros(count - 1, bool)
     if rows.next_state is not None:
-        gaps = _within((rows.next_state[:-1] != rows.state[1:]) & (rows.next_state[:-1] >= 0) & ~closes, first)
+        gaps = within((rows.next_state[:-1] != rows.state[1:]) & (rows.next_state[:-1] >= 0) & ~closes, first)
     if given:
-        report_rows(faults, _within(closes, first), lambda row: _after_the_end(rows, row))
-    if rows.next_state is not None and gaps.any():
-        row = int(np.argmax(gaps))
-        promised, found = (quoted(rows.states[int(code)]) for code in (rows.next_state[row], rows.state[row + 1]))
-        message = (
-            f"`next_state` is {promised} but the next row's state is {found} ({np.count_nonzero(gaps):,} such rows), so"
-        )
-        effect = (
-            "the episode is taken as cut. Check the spelling, and for missing rows"
-            if given
-            else "a new episode begins. Add an `episode` column"
-        )
-        faults.append(warning("broken-episode", f"{message} {effect}.", rows.place(row, "next_state")))
+        report_rows(faults, within(closes, first), lambda row: _after_the_end(rows, row))
+    if gaps.any() and (given or section.ending != "truncated"):
+        faults += _broken_episodes(rows, gaps, given)
     if (splits := gaps if given else gaps | closes).any():
         first = np.union1d(first, np.flatnonzero(splits) + 1)
     if step is not None:
         report_rows(
             faults,
-            _within(step[1:] <= step[:-1], first),
+            within(step[1:] <= step[:-1], first),
             lambda row: _repeated_step(rows, row, step[row] == step[row + 1]),
         )
     stop_on_errors(faults)
 
     last = first[1:] - 1
     ended, stopped = (
-        flags[role][last] if role in flags else np.zeros(len(last), bool) for role in ("terminated", "truncated")
+        np.zeros(len(last), bool) if flag is None else flag[last] for flag in (rows.terminated, rows.truncated)
     )
     stopped |= np.append(gaps, False)[last] & given
     return first, ended | (~stopped & (section.ending == "terminated"))
 
 
-def _closing_rows(rows: StepRows, flags: dict[str, Flags], terminal: Flags) -> Flags:
+def _broken_episodes(rows: StepRows, gaps: Flags, given: bool) -> list[Diagnostic]:
+    """With no `episode` column, a gap after a state that never acts is just how an episode ends."""
+    assert rows.next_state is not None
+    if not given and not (gaps := gaps & present(rows.state, len(rows.states))[rows.next_state[:-1]]).any():
+        return []
+    row = int(np.argmax(gaps))
+    promised, found = (quoted(rows.states[int(code)]) for code in (rows.next_state[row], rows.state[row + 1]))
+    message = f"`next_state` is {promised} but the next row's state is {found} ({np.count_nonzero(gaps):,} such rows)"
+    effect = (
+        "the episode is taken as cut. Check the spelling, and for missing rows"
+        if given
+        else 'a new episode begins. Add an `episode` column or, for loose transitions, set `ending = "truncated"`'
+    )
+    return [warning("broken-episode", f"{message}, so {effect}.", rows.place(row, "next_state"))]
+
+
+def _closing_rows(rows: StepRows, terminal: Flags) -> Flags:
     """Whether each row but the last ends an episode. A terminal state's row may follow the one that leads there."""
-    closes: Flags = np.logical_or.reduce(list(flags.values()))[:-1] if flags else np.zeros(len(rows.state) - 1, bool)
+    flags = [flag for flag in (rows.terminated, rows.truncated) if flag is not None]
+    closes: Flags = np.logical_or.reduce(flags)[:-1] if flags else np.zeros(len(rows.state) - 1, bool)
     if terminal.any():
         if rows.next_state is not None:
             closes |= np.append(terminal, False)[rows.next_state[:-1]]

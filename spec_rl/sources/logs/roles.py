@@ -1,6 +1,6 @@
 """The roles that a log's columns may play, and those that it must have."""
 
-from spec_rl.diagnostics import Diagnostic, error, listing, quoted, stop_on_errors, warning
+from spec_rl.diagnostics import Diagnostic, error, listing, quoted, stop_on_errors
 from spec_rl.sources.tables.header import Kind, Layout, Roles, plain
 from spec_rl.sources.tables.sheets import Sheet
 from spec_rl.spec.sections import LogSection
@@ -17,12 +17,29 @@ KINDS: dict[str, Kind] = {
     "propensity": "number",
 }
 ROLES_OF_ONE_STEP = ("state", "action", "reward", "propensity")
+_USUAL = {
+    "episode": "episode episodes episodeid episodeidx episodeindex episodeno episodenumber ep epid epsid"
+    " trajectory trajectoryid traj trajid",
+    "step": "step steps stepid stepidx stepindex stepno stepnumber t timestep timeindex tick turn round ply period"
+    " seq sequence sequencenumber time timestamp ts datetime date eventtime createdat day week month",
+    "action": "action actions actionid actionindex act arm treatment",
+    "next_state": "nextstate nextstates statenext newstate nexts snext sprime stateprime sp s' state' tostate successor"
+    " nextobs newobs nextobservation nextobservations",
+    "terminated": "terminated isterminated termination terminations terminateds terminal terminals isterminal"
+    " done dones isdone ended",
+    "truncated": "truncated istruncated truncation truncations truncateds trunc timeout timeouts timedout timelimit"
+    " timelimit.truncated censored iscensored",
+    "propensity": "propensity propensities propensityscore pscore actionprob actionprobability loggingprob",
+}
+SPELLINGS = {role: names.split() for role, names in _USUAL.items()}
+"""What people call each role's column. Such a column is never read unasked, but nor is it ignored if it matters."""
 
 
 def layout_of(section: LogSection) -> Layout:
     given = section.columns.model_dump(exclude_none=True) if section.columns else {}
     named = {role: [names] if isinstance(names, str) else names for role, names in given.items()}
-    kinds = {role: KINDS[role] for role in ROLES_OF_ONE_STEP} if section.one_step else KINDS
+    roles = ROLES_OF_ONE_STEP if section.one_step else KINDS
+    kinds = {role: KINDS[role] for role in roles if given.get(role) is not False}
     return Layout(
         kinds, ("state", "reward"), {role: named[role] for role in kinds if role in named}, ("log", "columns")
     )
@@ -39,7 +56,7 @@ def require_roles(matched: list[tuple[Sheet, Roles]], section: LogSection, fault
     if len(roles.get("next_state", roles.get("state", ()))) != len(roles.get("state", roles.get("next_state", ()))):
         faults.append(error("conflicting-keys", "`next_state` needs as many columns as `state`.", ("log", "columns")))
     if section.one_step:
-        named = section.columns.model_fields_set.difference(ROLES_OF_ONE_STEP) if section.columns else ()
+        named = {role for role, names in section.columns or () if names}.difference(ROLES_OF_ONE_STEP)
         if clashes := [*sorted(named), *(["ending"] if section.ending == "truncated" else [])]:
             message = (
                 f"With `one_step` each row is a whole, terminated episode, so {listing(clashes)} cannot apply."
@@ -53,7 +70,7 @@ def require_roles(matched: list[tuple[Sheet, Roles]], section: LogSection, fault
 
 def _missing_ends(sheet: Sheet, roles: Roles, section: LogSection) -> list[Diagnostic]:
     faults = []
-    done = next((name for name in sheet.header if plain(name) in ("done", "isdone", "terminal", "isterminal")), None)
+    done = next((name for name in sheet.header if plain(name) in SPELLINGS["terminated"]), None)
     hint = (
         f" If {quoted(done)} marks true endings only, set `columns = {{ terminated = {quoted(done)} }}`."
         if done
@@ -65,8 +82,6 @@ def _missing_ends(sheet: Sheet, roles: Roles, section: LogSection) -> list[Diagn
             ' the last row, or `ending = "truncated"` if the recording just stopped; or list the `terminal` states.'
         )
         faults.append(error("missing-ending", message + hint, ("log",)))
-    elif done and "terminated" not in roles and sheet.header.index(done) not in roles.get("truncated", ()):
-        faults.append(warning("unused-option", f"The column {quoted(done)} is not read.{hint}", ("log",)))
     if not ({"episode", "terminated", "truncated", "next_state"} & roles.keys() or section.terminal):
         message = (
             'Nothing tells the episodes apart. Name their column, as in `columns = { episode = "..." }`, or set'

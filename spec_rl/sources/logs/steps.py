@@ -7,10 +7,11 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError, Where, error, quoted, stop_on_errors, suggestion, warning
 from spec_rl.problem import Log, Names
-from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, present
+from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, present
 from spec_rl.problem.names import sole_action
 from spec_rl.sources.faults import report_rows
-from spec_rl.sources.logs.time_limits import allow_for_time_limits
+from spec_rl.sources.logs import cuts
+from spec_rl.spec.sections import LastStep
 
 
 @dataclass
@@ -25,6 +26,9 @@ class StepRows:
     action: Ints | None = None
     propensity: Floats | None = None
     next_state: Ints | None = None
+    step: Array | None = None
+    terminated: Flags | None = None
+    truncated: Flags | None = None
 
 
 def terminal_states(states: Names, listed: list[str] | None, faults: list[Diagnostic]) -> Flags:
@@ -39,13 +43,21 @@ def terminal_states(states: Names, listed: list[str] | None, faults: list[Diagno
     return terminal
 
 
-def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faults: list[Diagnostic]) -> Log:
+def to_log(
+    rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, stated: LastStep | None, faults: list[Diagnostic]
+) -> Log:
     """`first` marks the episodes, and `terminated` says which of them ended, where no terminal state does."""
     last, size = first[1:] - 1, len(rows.states)
     final = rows.state[last]
     after = np.full(len(last), -1) if rows.next_state is None else rows.next_state[last]
     # A closing row is not a step: it only says where the episode stopped.
-    closing = terminal[final] | np.isnan(rows.reward[last]) | (~terminated & (after < 0))
+    closing = terminal[final] | np.isnan(rows.reward[last])
+    is_open = ~closing & ~terminated & (after < 0)
+    if rows.action is not None:
+        closing |= is_open & (rows.action[last] < 0)
+    if rows.propensity is not None:
+        closing |= is_open & ~(rows.propensity[last] > 0)
+    is_open &= ~closing
     step = np.ones(len(rows.state), bool)
     step[last[closing]] = False
     steps = step if closing.any() else slice(None)
@@ -56,13 +68,9 @@ def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faul
     unpaid = np.isnan(rows.reward) & step
     unpaid[last[closing & ~terminal[final] & np.where(terminated, acting[final], after >= 0)]] = True
     _require_cells(rows, step, unpaid, last[terminal[final]], faults)
-    if not acting.any():
-        raise SpecError(
-            error("empty-table", "No episode has a step: each holds only the state where it stopped.", ("log",))
-        )
     terminal = terminal.copy()
     terminal[final[closing & terminated]] = True
-    last_state = np.where(closing, final, np.where(terminated & ~(terminal[after] & (after >= 0)), -1, after))
+    last_state = np.where(closing | is_open, final, np.where(terminated & ~(terminal[after] & (after >= 0)), -1, after))
 
     occurs = acting.copy()
     occurs[last_state[last_state >= 0]] = True
@@ -78,8 +86,13 @@ def to_log(rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, faul
         action=None if rows.action is None else rows.action[steps],
         propensity=None if rows.propensity is None else rows.propensity[steps],
     )
-    lost_a_step = closing & ~terminated & ~terminal[final]
-    return allow_for_time_limits(log, np.where(lost_a_step, rows.reward[last], np.nan), faults)
+    clock = None if rows.step is None else rows.step[last - closing]
+    faults += cuts.endings_at_a_limit(log, clock)
+    log = cuts.settled(log, is_open, clock, stated, flagged=rows.terminated is not None)
+    if not len(log.state):
+        message = "No episode has a step: each holds only the state where it stopped."
+        raise SpecError(error("empty-table", message, ("log",)))
+    return log
 
 
 def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, faults: list[Diagnostic]) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, stop_on_errors, warning
 from spec_rl.problem import Log
-from spec_rl.problem.arrays import Array, Flags, Ints, owners, spread
+from spec_rl.problem.arrays import Ints, owners, spread
+from spec_rl.sources.logs import unread
 from spec_rl.sources.logs.ordering import reordered, row_order, split_episodes
 from spec_rl.sources.logs.roles import layout_of, require_roles
 from spec_rl.sources.logs.steps import StepRows, terminal_states, to_log
@@ -20,28 +21,38 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, faults: list[Diagnos
     layout = layout_of(section)
     matched = [(sheet, layout.match(sheet, faults)) for sheet in sheets]
     require_roles(matched, section, faults)
-    table = Table(matched, layout, faults)
-    rows, episode, step, flags = _read(table)
+    columns = {role: _titles(matched[0][0], positions) for role, positions in matched[0][1].items()}
+    suspects, complaints = unread.suspects(matched, section), list[Diagnostic]()
+    table = Table(*unread.including(suspects, matched, layout), complaints)
+    rows, episode = _read(table)
+    faults += complaints
     stop_on_errors(faults)
+    unplayed = unread.read(table, suspects, rows, complaints)
 
-    if episode is not None and step is None and len(sheets) > 1:
+    if episode is not None and rows.step is None and len(sheets) > 1:
         faults += _shared_ids(table, spread(episode[1], episode[0]))
-    order, first = row_order(table.rows, episode, step)
+    order, first = row_order(table.rows, episode, rows.step)
     del episode
     if order is not None:
-        rows, step = reordered(rows, order), None if step is None else step[order]
-        flags = {role: flag[order] for role, flag in flags.items()}
+        rows, unplayed = reordered(rows, order), [column._replace(cells=column.cells[order]) for column in unplayed]
     terminal = terminal_states(rows.states, section.terminal, faults)
     if section.one_step:
         first, terminated = np.arange(table.rows + 1), np.ones(table.rows, bool)
     else:
-        first, terminated = split_episodes(rows, first, step, flags, terminal, section, faults)
-    del step
-    columns = {role: titles[0] if len(titles := table.titles(role)) == 1 else titles for role in table.roles}
-    return replace(to_log(rows, first, terminated, terminal, faults), columns=columns)
+        first, terminated = split_episodes(rows, first, terminal, section, faults)
+    refusals = unread.refusals(unplayed, unread.Reading(rows, first, terminated, terminal), section)
+    faults += [refusal for role, refusal in refusals.items() if role not in unread.FOR_CHOOSING]
+    stop_on_errors(faults)
+    log = to_log(rows, first, terminated, terminal, section.last_step, faults)
+    return replace(log, columns=columns, unread=tuple(refusals.values()))
 
 
-def _read(table: Table) -> tuple[StepRows, tuple[Ints, Ints, int] | None, Array | None, dict[str, Flags]]:
+def _titles(sheet: Sheet, positions: list[int]) -> str | list[str]:
+    titles = [sheet.header[at] for at in positions]
+    return titles[0] if len(titles) == 1 else titles
+
+
+def _read(table: Table) -> tuple[StepRows, tuple[Ints, Ints, int] | None]:
     roles, episode = table.roles, None
     if "episode" in roles:
         episode = table.runs("episode")
@@ -52,10 +63,8 @@ def _read(table: Table) -> tuple[StepRows, tuple[Ints, Ints, int] | None, Array 
     rows = StepRows(states, state, table.numbers("reward"), table.place, next_state=next(iter(next_state), None))
     if "action" in roles:
         rows.actions, (rows.action,) = table.names("action")
-    if "propensity" in roles:
-        rows.propensity = table.numbers("propensity")
-    flags: dict[str, Flags] = {role: table.flags(role) for role in ("terminated", "truncated") if role in roles}
-    return rows, episode, table.order("step") if "step" in roles else None, flags
+    readers = {"propensity": table.numbers, "terminated": table.flags, "truncated": table.flags, "step": table.order}
+    return replace(rows, **{role: read(role) for role, read in readers.items() if role in roles}), episode  # type: ignore[arg-type]
 
 
 def _shared_ids(table: Table, episode: Ints) -> list[Diagnostic]:
