@@ -11,12 +11,12 @@ from spec_rl.numerics import Floats
 TERMS_SHOWN = 12
 
 
-def trace_lines(problem: Problem, every_visit: bool, values: Floats) -> Iterator[TraceLine]:
+def trace_lines(problem: Problem, every_visit: bool, values: Floats, after: Floats) -> Iterator[TraceLine]:
     log, discount, cut = problem.log, problem.discount, problem.log.cut
     returns: dict[int, list[float]] = {}
     for episode, (first, last) in enumerate(pairwise(log.first_step)):
         # A cut episode's last term is the value of the state where it was cut.
-        terms = np.append(log.reward[first:last], values[[log.last_state[episode]] * int(cut[episode])])
+        terms = np.append(log.reward[first:last], after[[episode] * int(cut[episode])])
         weights, visited = discount ** np.arange(len(terms)), set()
         for time, state in enumerate(log.state[first:last].tolist()):
             if every_visit or state not in visited:

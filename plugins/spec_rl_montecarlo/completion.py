@@ -13,39 +13,61 @@ GROUP_CELLS = 600_000
 
 
 class Completion:
-    """How much each state's mean return leans on the value of each other state."""
+    """How much each mean return leans on the others.
+
+    The unknowns are the states' values and, for each pair with imputed steps, the mean value of where its donors led.
+    """
 
     def __init__(self, log: Log, batches: list[Samples], visits: Ints) -> None:
-        size = len(log.states)
-        keys = np.concatenate([(s.state * np.int64(size) + log.last_state[s.episode])[s.rest > 0] for s in batches])
-        links, link = distinct(keys, size * size)
-        state, cut_at = np.divmod(links, size)
-        weight = total(np.concatenate([s.rest[s.rest > 0] for s in batches]), link, len(links)) / visits[state]
-        chain = Chain(offsets(np.bincount(state, minlength=size)), cut_at, weight)
-        # With no samples, or only cut ones that lean on each other, a state's value is not determined.
-        self.unknown = ((visits == 0) & ~log.terminal) | chain.trapped()
-        self.chain, self.log, self.batches, self.visits = chain.without(self.unknown), log, batches, visits
+        self.log, self.cut_at, states = log, np.maximum(log.last_state, 0), len(log.states)
+        if len(imputed := log.imputed_steps()):
+            pairs, own = distinct(log.pair[imputed], len(log.pair_counts))
+            self.cut_at[log.imputed] = states + own
+            donors = log.donors()
+            node, episode = (
+                np.searchsorted(pairs, log.pair[donors]),
+                np.searchsorted(log.first_step, donors, "right") - 1,
+            )
+            donated = Samples(states + node, np.zeros(len(donors)), episode, np.ones(len(donors)))
+            visits = np.append(visits, np.bincount(node))
+        self.parts = [(samples, self.cut_at[samples.episode]) for samples in batches]
+        self.parts += [(donated, log.next_state[donors])] if len(imputed) else []
 
-    def values(self, means: Floats) -> Floats:
-        values, lost = self.chain.totals(np.stack([np.where(self.unknown, 0, means), self.unknown], axis=1)).T
+        size = len(visits)
+        keys = np.concatenate([(s.state * np.int64(size) + cut_at)[s.rest > 0] for s, cut_at in self.parts])
+        links, link = distinct(keys, size * size)
+        source, target = np.divmod(links, size)
+        weight = total(np.concatenate([s.rest[s.rest > 0] for s, _ in self.parts]), link, len(links)) / visits[source]
+        chain = Chain(offsets(np.bincount(source, minlength=size)), target, weight)
+        # With no samples, or only cut ones that lean on each other, a state's value is not determined.
+        self.unknown = chain.trapped()
+        self.unknown[:states] |= (visits[:states] == 0) & ~log.terminal
+        self.chain, self.visits = chain.without(self.unknown), visits
+
+    def solve(self, means: Floats) -> Floats:
+        """All the unknowns, the states' values first."""
+        gains = np.where(self.unknown, 0, np.pad(means, (0, len(self.unknown) - len(means))))
+        values, lost = self.chain.totals(np.stack([gains, self.unknown], axis=1)).T
         return without_unknown(values, lost, lost)
 
-    def errors(self, values: Floats, start: Samples, start_value: float) -> tuple[Floats, float]:
-        """Standard errors of the values and of the start value.
+    def errors(self, solved: Floats, start: Samples, start_value: float) -> tuple[Floats, Floats]:
+        """The standard error and the skew of each state's value, and last of the start value.
 
         Episodes are independent, so they are dealt into groups, and each group's effect on every value is solved for.
         """
-        size, episodes = len(values), len(start.seen)
+        size, episodes, known = len(solved), len(start.seen), np.nan_to_num(solved)
         groups = min(episodes, max(min(GROUPS, GROUP_CELLS // size), FEWEST_GROUPS))
         group = np.random.default_rng(0).permutation(episodes) % groups
         effect = np.zeros(size * groups)
-        for samples in self.batches:
-            surprise = np.nan_to_num(samples.completed(self.log, values) - values[samples.state])
+        for samples, cut_at in self.parts:
+            surprise = np.nan_to_num(samples.seen + samples.rest * known[cut_at] - solved[samples.state])
             np.add.at(effect, samples.state * np.int64(groups) + group[samples.episode], surprise)
         scale = ratio(np.ones(size), np.sqrt(self.visits * np.maximum(self.visits - 1.0, 0)), 0)
         effect = self.chain.totals(effect.reshape(size, groups) * scale[:, None])
 
-        leaning = total(start.rest, np.maximum(self.log.last_state, 0), size)
-        own = total(start.completed(self.log, values) - start_value, group, groups)
-        on_start = (own + np.einsum("s,sg->g", leaning, effect)) / np.sqrt(episodes * max(episodes - 1, 1))
-        return np.sqrt(np.einsum("sg,sg->s", effect, effect)), float(np.sqrt((on_start**2).sum()))
+        own = total(start.completed(known[self.cut_at]) - start_value, group, groups)
+        leaning = np.einsum("s,sg->g", total(start.rest, self.cut_at, size), effect)
+        effect = np.vstack([effect[: len(self.log.states)], (own + leaning) / np.sqrt(episodes * max(episodes - 1, 1))])
+        error = np.sqrt(np.einsum("sg,sg->s", effect, effect))
+        effect *= ratio(np.ones(len(error)), error, 0)[:, None]
+        return error, np.einsum("sg,sg,sg->s", effect, effect, effect)

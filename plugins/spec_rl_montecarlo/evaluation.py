@@ -1,75 +1,86 @@
 """Mean returns, and their confidence intervals."""
 
 from collections.abc import Iterator
+from functools import reduce
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from spec_rl import TRACE_LINES, Diagnostic, Log, Problem, Result, listing, warning
-from spec_rl.numerics import Floats, Ints, mean_value, proportion_intervals, ratio, student_intervals, total
+from spec_rl.numerics import (
+    NO_SPREAD,
+    Floats,
+    Spread,
+    mean_value,
+    on_threads,
+    proportion_intervals,
+    ratio,
+    skewed_intervals,
+    total,
+)
 from spec_rl_montecarlo.arithmetic import trace_lines
 from spec_rl_montecarlo.completion import Completion
 from spec_rl_montecarlo.samples import Samples, collect, from_start
 
-FEW_EPISODES = 30
 
-
-class Estimate(NamedTuple):
-    values: Floats
-    visits: Ints
-    batches: list[Samples]
-    completion: Completion | None
+class MeanReturns:
+    def __init__(self, log: Log, discount: float, every_visit: bool) -> None:
+        size, self.batches = len(log.states), collect(log, discount, every_visit)
+        self.visits, sums = np.zeros(size, np.int64), np.zeros(size)
+        for samples in self.batches:
+            self.visits += np.bincount(samples.state, minlength=size)
+            sums += total(samples.seen, samples.state, size)
+        means = np.where(log.terminal, 0, ratio(sums, self.visits))
+        self.completion = Completion(log, self.batches, self.visits) if log.cut.any() else None
+        self.solved = self.completion.solve(means) if self.completion else means
+        self.values = self.solved[:size]
+        self.after = self.solved[self.completion.cut_at] if self.completion else np.empty(0)
+        """The value of what follows each episode's recording."""
+        self.figures = np.append(self.values, mean_value(log.start, self.values))
+        """The values, and last the start value."""
 
 
 def evaluate(problem: Problem, every_visit: bool, confidence: float) -> Result:
-    """Only first visits are independent, so every-visit takes their intervals, stretched to hold its own means."""
     log = problem.log
-    first = _estimate(log, problem.discount, every_visit=False)
-    intervals, start_interval = _intervals(log, first, from_start(log, problem.discount), confidence)
-    values, visits, *_ = _estimate(log, problem.discount, every_visit=True) if every_visit else first
+    means = first = MeanReturns(log, problem.discount, every_visit=False)
+    intervals = _intervals(first, from_start(log, problem.discount), confidence)
+    doubts = list(_missing_intervals(log, first, intervals))
+    if every_visit:
+        # Only first visits are independent, so their interval is extended by as much as the two means differ.
+        means = MeanReturns(log, problem.discount, every_visit=True)
+        gap = means.figures - first.figures
+        doubts += _disagreement(log, gap, intervals)
+        intervals += np.stack([np.minimum(gap, 0), np.maximum(gap, 0)], axis=1)
+    lines = trace_lines(problem, every_visit, means.values, means.after)
+    low, high = intervals[-1].tolist()
     return Result(
-        values,
-        visits=visits,
-        intervals=_stretched(intervals, values),
-        start_interval=tuple(_stretched(start_interval, np.array([mean_value(log.start, values)]))[0]),
-        trace=list(islice(trace_lines(problem, every_visit, values), TRACE_LINES)) if problem.trace else None,
-        diagnostics=list(_doubts(log, first.visits)),
+        means.values,
+        visits=means.visits,
+        intervals=intervals[:-1],
+        start_interval=None if np.isnan(low) else (low, high),
+        trace=list(islice(lines, TRACE_LINES)) if problem.trace else None,
+        diagnostics=doubts,
     )
 
 
-def _estimate(log: Log, discount: float, every_visit: bool) -> Estimate:
-    size, batches = len(log.states), collect(log, discount, every_visit)
-    visits, sums = np.zeros(size, np.int64), np.zeros(size)
-    for samples in batches:
-        visits += np.bincount(samples.state, minlength=size)
-        sums += total(samples.seen, samples.state, size)
-    means = np.where(log.terminal, 0, ratio(sums, visits))
-    if not log.cut.any():
-        return Estimate(means, visits, batches, None)
-    completion = Completion(log, batches, visits)
-    return Estimate(completion.values(means), visits, batches, completion)
-
-
-def _intervals(log: Log, first: Estimate, start: Samples, confidence: float) -> tuple[Floats, Floats]:
+def _intervals(first: MeanReturns, start: Samples, confidence: float) -> Floats:
     """One row for each state, and one for the start value."""
-    size, episodes = len(log.states), len(start.seen)
-    start_value = mean_value(log.start, first.values)
-    if first.completion is not None:
-        errors, start_error = first.completion.errors(first.values, start, start_value)
-    else:
-        squares = np.zeros(size)
-        for samples in first.batches:
-            squares += total((samples.seen - first.values[samples.state]) ** 2, samples.state, size)
-        errors = np.sqrt(ratio(squares, first.visits * (first.visits - 1.0)))
-        start_error = float(start.seen.std() / np.sqrt(max(episodes - 1, 1)))
-
-    means, samples_of = np.append(first.values, start_value), np.append(first.visits, episodes)
+    figures, samples, after = first.figures, np.append(first.visits, len(start.seen)), np.nan_to_num(first.after)
     if first.completion is None and (sign := _sign_of_successes(first.batches)):
-        rows = sign * proportion_intervals(sign * means, samples_of, confidence)[:, ::sign]
+        return sign * proportion_intervals(sign * figures, samples, confidence)[:, ::sign]
+
+    def spread_of(batch: Samples) -> Spread:
+        return Spread.of(np.nan_to_num(batch.completed(after) - figures[batch.state], False), batch.state, len(figures))
+
+    whole = start._replace(state=np.full(len(start.seen), len(first.values)))
+    pooled = reduce(Spread.joined, on_threads(spread_of, first.batches))
+    spread = pooled.joined(spread_of(whole))
+    if first.completion is None:
+        error, skew = np.sqrt(ratio(spread.second, samples * (samples - 1.0))), spread.skew
     else:
-        rows = student_intervals(means, np.append(errors, start_error), samples_of, confidence)
-    return rows[:-1], rows[-1:]
+        error, skew = first.completion.errors(first.solved, start, figures[-1])
+    unseen = ratio(spread.thin, samples)[:, None] * pooled.typical
+    return skewed_intervals(figures, error, skew, samples, unseen, confidence, curved=first.completion is not None)
 
 
 def _sign_of_successes(batches: list[Samples]) -> int:
@@ -80,13 +91,20 @@ def _sign_of_successes(batches: list[Samples]) -> int:
     return 0
 
 
-def _stretched(intervals: Floats, values: Floats) -> Floats:
-    return np.stack([np.minimum(intervals[:, 0], values), np.maximum(intervals[:, 1], values)], axis=1)
+def _missing_intervals(log: Log, first: MeanReturns, intervals: Floats) -> Iterator[Diagnostic]:
+    missing = np.isnan(intervals[:-1, 0]) & ~np.isnan(first.values)
+    if (once := missing & (first.visits == 1)).any():
+        message = f"Only one episode visits {listing(log.states.take(once))}, so there is no interval. Record more."
+        yield warning("few-episodes", message, ("log",))
+    if (missing & (first.visits > 1)).any():
+        yield warning("no-interval", NO_SPREAD, ("log",))
 
 
-def _doubts(log: Log, episodes: Ints) -> Iterator[Diagnostic]:
-    if (rare := (episodes > 0) & (episodes < FEW_EPISODES)).any():
-        message = f"Fewer than {FEW_EPISODES} episodes visit {listing(log.states.take(rare))}"
-        yield warning(
-            "few-episodes", f"{message}, so the intervals there are rough. More episodes would firm them up.", ("log",)
+def _disagreement(log: Log, gap: Floats, intervals: Floats) -> Iterator[Diagnostic]:
+    """With a Markov state the two means estimate one value, and seldom lie a whole interval apart."""
+    if (apart := np.abs(gap[:-1]) > np.ptp(intervals[:-1], axis=1)).any():
+        message = (
+            f"Later visits to {listing(log.states.take(apart))} return more or less than first ones, so the state is"
+            " not Markov. The interval there spans both means. Add a column to `state`, or use first-visit-mc."
         )
+        yield warning("not-markov", message, ("log",))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl import Log
-from spec_rl.numerics import Batch, Flags, Floats, Ints, map_batches, owners, spread
+from spec_rl.numerics import Batch, Flags, Floats, Ints, map_batches, owners, seen_returns, spread
 
 
 class Samples(NamedTuple):
@@ -18,11 +18,11 @@ class Samples(NamedTuple):
     rest: Floats
     """The weight of what came after the recording: 0 unless the episode was cut."""
 
-    def completed(self, log: Log, values: Floats) -> Floats:
-        """Each return, with the value of the state where it was cut for what is missing."""
+    def completed(self, after: Floats) -> Floats:
+        """Each return, with the value `after` each episode's recording for what is missing."""
         if not len(self.rest):
             return self.seen
-        whole: Floats = self.seen + self.rest * np.nan_to_num(values)[log.last_state[self.episode]]
+        whole: Floats = self.seen + self.rest * after[self.episode]
         return whole
 
 
@@ -44,15 +44,7 @@ def collect(log: Log, discount: float, every_visit: bool) -> list[Samples]:
 
 def from_start(log: Log, discount: float) -> Samples:
     """One return for each episode, from its first state."""
-    seen = np.zeros(len(log.last_state))
-
-    def sample(batch: Batch) -> None:
-        gains = log.reward[batch.steps]
-        if discount < 1:
-            gains = gains * batch.powers(discount)[batch.time()]
-        seen[batch.episodes] = batch.totals(gains)
-
-    map_batches(log, sample)
+    seen = seen_returns(log, discount)
     rest = log.cut * discount ** np.diff(log.first_step) if log.cut.any() else np.empty(0)
     return Samples(log.first_state, seen, np.arange(len(seen)), rest)
 

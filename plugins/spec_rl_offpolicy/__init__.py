@@ -1,7 +1,7 @@
 """Off-policy evaluation: what another policy would have earned, from the episodes of the one that was used."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,7 @@ from spec_rl_offpolicy.verdict import verdict
 
 class OffPolicyEstimator(Sampler):
     supports = Supports(task="off-policy", reads="log", undiscounted=True, cut_episodes=True)
+    has_a_model: ClassVar[bool] = False
 
     confidence: Confidence = 0.95
     propensity: Literal["logged", "estimate"] = Field(
@@ -21,7 +22,7 @@ class OffPolicyEstimator(Sampler):
     )
     starts: Literal["anywhere", "start"] = Field("start", description=Sampler.model_fields["starts"].description)
 
-    def estimate(self, evidence: Evidence) -> estimators.Estimate:
+    def estimate(self, evidence: Evidence) -> estimators.Values:
         raise NotImplementedError
 
     def check(self, problem: Problem) -> Iterator[Diagnostic]:
@@ -36,7 +37,7 @@ class OffPolicyEstimator(Sampler):
     def solve(self, problem: Problem) -> Result:
         evidence = Evidence(problem, count_propensities=self.propensity == "estimate")
         with np.errstate(over="ignore", invalid="ignore"):  # weights can overflow, and the value is then unknown
-            return verdict(evidence, self.estimate(evidence), self.confidence)
+            return verdict(evidence, self.estimate(evidence), self.confidence, self.has_a_model)
 
 
 class ImportanceSampling(OffPolicyEstimator):
@@ -46,7 +47,7 @@ class ImportanceSampling(OffPolicyEstimator):
 
     weighted: bool = Field(True, description="Divide by the weights' sum: a little bias for much less variance.")
 
-    def estimate(self, evidence: Evidence) -> estimators.Estimate:
+    def estimate(self, evidence: Evidence) -> estimators.Values:
         return estimators.weighted(evidence) if self.weighted else estimators.ordinary(evidence)
 
 
@@ -54,8 +55,9 @@ class DoublyRobust(OffPolicyEstimator):
     """The counted model's estimate, corrected by importance sampling of its errors."""
 
     name = "doubly-robust"
+    has_a_model = True
 
-    def estimate(self, evidence: Evidence) -> estimators.Estimate:
+    def estimate(self, evidence: Evidence) -> estimators.Values:
         return estimators.doubly_robust(evidence, self.seed)
 
 

@@ -10,7 +10,9 @@ from spec_rl.numerics import (
     Flags,
     Floats,
     Ints,
-    count,
+    Spread,
+    Valuation,
+    effective_size,
     map_batches,
     offsets,
     owners,
@@ -19,26 +21,13 @@ from spec_rl.numerics import (
     spread,
     total,
 )
-from spec_rl_offpolicy.counted import CountedPolicy
 from spec_rl_offpolicy.evidence import Evidence
 
 
-class Errors(NamedTuple):
-    """Standard errors, and how many samples each is worth."""
-
-    size: Floats
-    samples: Ints
-
-    @classmethod
-    def of(cls, influence: Floats, group: Ints, groups: int) -> "Errors":
-        """Where a few large weights make up most of the variance it is itself uncertain (Satterthwaite, 1946)."""
-        squares, fourths = (total(influence**power, group, groups) for power in (2, 4))
-        return cls(np.sqrt(squares), 1 + np.ceil(np.nan_to_num(ratio(squares**2, fourths, 0), posinf=0)).astype(int))
-
-
-class Estimate(NamedTuple):
+class Values(NamedTuple):
     values: Floats
-    errors: Errors
+    spread: Spread
+    """Of the episodes' influence on each value."""
     effective: Floats
     """The effective number of episodes behind each value."""
     start_value: float
@@ -46,11 +35,11 @@ class Estimate(NamedTuple):
     """Each episode's part in the start value's error."""
 
 
-def ordinary(evidence: Evidence) -> Estimate:
+def ordinary(evidence: Evidence) -> Values:
     return _from_returns(evidence, evidence.ratio * evidence.rewards(evidence.target))
 
 
-def doubly_robust(evidence: Evidence, seed: int) -> Estimate:
+def doubly_robust(evidence: Evidence, seed: int) -> Values:
     """Jiang and Li (2016). Each half of the episodes is corrected by a model counted from the other half."""
     log = evidence.log
     half = evidence.of_episode(np.random.default_rng(seed).permutation(len(log.last_state)) % 2 == 0)
@@ -64,16 +53,15 @@ def doubly_robust(evidence: Evidence, seed: int) -> Estimate:
 
 def _fitted_q(evidence: Evidence, steps: Flags) -> tuple[Floats, Floats]:
     """Q on the model counted from some steps, with the state's value as the guess for a pair that they lack."""
-    log, whole = evidence.log, evidence.counted.model
-    counted, seen = count(log, steps), np.bincount(log.pair[steps], minlength=len(whole.reward)) > 0
-    fitted = CountedPolicy(counted, Policy(evidence.policy.probability[seen]), evidence.discount)
+    whole, counted = evidence.counted.model, evidence.counted.transitions.count(steps)
+    fitted = Valuation(counted, Policy(evidence.policy.probability[counted.pairs]), evidence.problem)
     guess = np.nan_to_num(fitted.values)
     q = spread(guess, whole.first_pair)
-    q[seen] = fitted.q
+    q[counted.pairs] = fitted.q
     return q, guess
 
 
-def _from_returns(evidence: Evidence, gain: Floats) -> Estimate:
+def _from_returns(evidence: Evidence, gain: Floats) -> Values:
     """Average the returns `G = gain + discount * ratio * next G` over each state's first visits."""
     log, size = evidence.log, len(evidence.log.states)
 
@@ -88,21 +76,21 @@ def _from_returns(evidence: Evidence, gain: Floats) -> Estimate:
     returns, state, sampled, weight = map(np.concatenate, zip(*map_batches(log, sample)))
     visits = np.bincount(state, minlength=size)
     values = ratio(total(sampled, state, size), visits)
-    errors = Errors.of((sampled - values[state]) / visits[state], state, size)
+    deviations = Spread.of((sampled - values[state]) / visits[state], state, size)
     from_start = evidence.per_episode(returns, evidence.target)
     influence = (from_start - from_start.mean()) / len(from_start)
-    return Estimate(values, errors, effective_size(weight, state, size), float(from_start.mean()), influence)
+    return Values(values, deviations, effective_size(weight, state, size), float(from_start.mean()), influence)
 
 
-def weighted(evidence: Evidence) -> Estimate:
+def weighted(evidence: Evidence) -> Values:
     """The weights are normalised from an episode's start, so only the states where episodes start get a value."""
     log, size = evidence.log, len(evidence.log.states)
     first_state = log.first_state
     values, influence = _normalised(evidence, first_state, size)
-    errors = Errors.of(influence, first_state, size)
+    deviations = Spread.of(influence, first_state, size)
     overall, influence = _normalised(evidence, np.zeros_like(first_state), 1)
     effective = effective_size(evidence.final_weight, first_state, size)
-    return Estimate(values, errors, effective, float(overall[0]), influence)
+    return Values(values, deviations, effective, float(overall[0]), influence)
 
 
 def _normalised(evidence: Evidence, group: Ints, groups: int) -> tuple[Floats, Floats]:
@@ -129,8 +117,3 @@ def _normalised(evidence: Evidence, group: Ints, groups: int) -> tuple[Floats, F
     stepless = evidence.per_episode(np.zeros(len(reward)), evidence.target)
     episodes = np.bincount(group, minlength=groups)
     return timeline.totals(discount * mean) + ratio(total(stepless, group, groups), episodes), influence
-
-
-def effective_size(weight: Floats, group: Ints, groups: int) -> Floats:
-    """Kish's effective sample size for each group."""
-    return ratio(total(weight, group, groups) ** 2, total(weight**2, group, groups), 0)

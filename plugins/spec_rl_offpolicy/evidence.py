@@ -6,8 +6,19 @@ from functools import cached_property
 import numpy as np
 
 from spec_rl import Problem
-from spec_rl.numerics import Batch, Floats, count, map_batches, per_run, spread, total
-from spec_rl_offpolicy.counted import CountedPolicy
+from spec_rl.numerics import (
+    Batch,
+    Estimate,
+    Floats,
+    Units,
+    Valuation,
+    count,
+    map_batches,
+    per_run,
+    ratio,
+    spread,
+    total,
+)
 
 OFTEN = 30
 """After this many visits to a state, an action that was never taken there is not just bad luck."""
@@ -16,12 +27,12 @@ OFTEN = 30
 class Evidence:
     def __init__(self, problem: Problem, count_propensities: bool) -> None:
         assert problem.policy is not None
-        self.log, self.discount, self.policy = problem.log, problem.discount, problem.policy
-        self.counted = count(self.log)
-        self.target = CountedPolicy(self.counted, self.policy, self.discount)
-        self.logged = CountedPolicy(self.counted, self.counted.logged_policy(), self.discount)
+        self.problem, self.log, self.discount, self.policy = problem, problem.log, problem.discount, problem.policy
+        as_logged = count(self.log)
+        self.counted = as_logged if count_propensities else count(self.log, unconfounded=True)
+        self.target, self.logged = Valuation(self.counted, self.policy, problem), Valuation(as_logged, None, problem)
         given = None if count_propensities else self.log.propensity
-        self.propensity = self.logged.tried.probability[self.log.pair] if given is None else given
+        self.propensity = self.logged.policy.probability[self.log.pair] if given is None else given
         self.ratio = self.policy.probability[self.log.pair] / self.propensity
         """How much likelier the policy was to take each step's action."""
 
@@ -47,34 +58,41 @@ class Evidence:
     def time(self) -> Floats:
         return self.per_step(Batch.time)
 
-    def rewards(self, model: CountedPolicy) -> Floats:
+    def rewards(self, model: Valuation) -> Floats:
         """Each step's reward. The last step of a cut episode also earns the counted value of where it was cut."""
-        log, reward = self.log, self.log.reward.copy()
-        cut = log.cut & (np.diff(log.first_step) > 0)
-        reward[log.first_step[1:][cut] - 1] += self.discount * np.nan_to_num(model.values)[log.last_state[cut]]
+        log, transitions, reward = self.log, model.counted.transitions, self.log.reward.copy()
+        last = log.first_step[1:][log.cut & (np.diff(log.first_step) > 0)] - 1
+        ahead = transitions.as_counted(np.nan_to_num(model.values)[transitions.successor])
+        reward[last] += self.discount * ahead[transitions.of_step[last]]
         return reward
 
-    def per_episode(self, returns: Floats, model: CountedPolicy) -> Floats:
+    def per_episode(self, returns: Floats, model: Valuation) -> Floats:
         """The return from each episode's first step, or the counted value if it has none."""
         first = self.log.first_step
         stepless = np.nan_to_num(model.values)[self.log.last_state]
         return np.where(np.diff(first) > 0, np.append(returns, 0)[first[:-1]], stepless)
 
-    def completion_influence(self, model: CountedPolicy, weight: Floats | float) -> Floats | float:
-        """Each episode's effect on the start value through the counted values that complete cut episodes."""
+    def estimate(
+        self, value: float, influence: Floats, model: Valuation, weight: Floats | float, final_weight: Floats | float
+    ) -> Estimate:
+        """A mean of weighted returns, with the error of the counted values that complete the cut ones."""
         log = self.log
+        part = weight * self.discount**self.time / len(log.last_state)
+        pairs = len(log.pair_counts)
+        leverage = ratio(total(part**2, log.pair, pairs), total(part, log.pair, pairs), 0)
         if not log.cut.any():
-            return 0.0
-        share = log.cut * weight * self.discount ** np.diff(log.first_step) / len(log.last_state)
-        return model.influence(log, total(share, np.maximum(log.last_state, 0), len(model.values)))
+            return Estimate(value, influence, leverage)
+        rest = log.cut * final_weight * self.discount ** np.diff(log.first_step)
+        completion = model.estimate(Units.episodes(log), log.last_state, rest, fixed_origins=True)
+        return Estimate(value, influence + np.nan_to_num(completion.influence), leverage + completion.leverage)
 
     def gaps(self) -> Floats:
-        """Each state's share of the policy that the log never tried, where the logging policy never would have."""
+        """Each state's share of the policy that the log never tried, beyond what the logging policy left to chance."""
         first, counts = self.counted.model.first_pair, self.counted.counts
-        covered = per_run(np.add, total(self.propensity, self.log.pair, len(counts)) / counts, first)
-        for_sure = (covered > 1 - 1e-6) | (per_run(np.add, counts, first) >= OFTEN) | self.counted.unknown
-        share: Floats = self.target.untried * for_sure
-        return share
+        unlucky = np.maximum(1 - per_run(np.add, total(self.propensity, self.log.pair, len(counts)) / counts, first), 0)
+        for_sure = (unlucky < 1e-6) | (per_run(np.add, counts, first) >= OFTEN)
+        beyond = np.maximum(self.target.untried - unlucky - 1e-9, 0)
+        return np.where(self.counted.unknown, 1, self.target.untried * for_sure * (beyond > 0))
 
     def of_episode(self, figure: Floats) -> Floats:
         """An episode's figure at each of its steps."""

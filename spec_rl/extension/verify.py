@@ -50,6 +50,7 @@ def verified(result: Any, problem: Problem) -> Result:
         isinstance(result.curve, Curve | None) and isinstance(result.off_policy, OffPolicy | None),
         "a field has the wrong type",
     )
+    _require(all(isinstance(note, str) for note in result.notes), "`notes` must be sentences")
     require_diagnostics(list(result.diagnostics))
     figures = {name: getattr(result, name) for name in ("error_bound", "gain", "start_value")}
     numbers: dict[str, Any] = {name: float(figure) for name, figure in figures.items() if figure is not None}

@@ -3,15 +3,18 @@
 from spec_rl.numerics.bellman import Backup, Bellman, Rows, expectation, look_ahead
 from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.choosing import greedy, route, toward_the_end
+from spec_rl.numerics.comparison import compare_given
 from spec_rl.numerics.counting import MOST_UNKNOWN, Counted, count, mean_value, without_unknown
+from spec_rl.numerics.estimates import ErrorModel, Estimate, Units, effective_size
 from spec_rl.numerics.graph import Graph, end_components
-from spec_rl.numerics.intervals import proportion_intervals, student_intervals
-from spec_rl.numerics.kernels import Kernel, in_parallel, signed
+from spec_rl.numerics.intervals import NO_SPREAD, Spread, proportion_intervals, skewed_intervals
+from spec_rl.numerics.kernels import Kernel, in_parallel, on_threads, signed
 from spec_rl.numerics.learning.table import Plan, Rule, Step, Table, move_toward
 from spec_rl.numerics.linear import LinearSystem
 from spec_rl.numerics.progress import report_progress
-from spec_rl.numerics.returns import Batch, map_batches
+from spec_rl.numerics.returns import Batch, map_batches, seen_returns
 from spec_rl.numerics.simulation import simulate
+from spec_rl.numerics.valuation import Valuation
 from spec_rl.problem.arrays import (
     EPSILON,
     Flags,
@@ -34,11 +37,14 @@ from spec_rl.problem.arrays import (
 __all__ = [
     "EPSILON",
     "MOST_UNKNOWN",
+    "NO_SPREAD",
     "Backup",
     "Batch",
     "Bellman",
     "Chain",
     "Counted",
+    "ErrorModel",
+    "Estimate",
     "Flags",
     "Floats",
     "Graph",
@@ -48,10 +54,15 @@ __all__ = [
     "Plan",
     "Rows",
     "Rule",
+    "Spread",
     "Step",
     "Table",
+    "Units",
+    "Valuation",
+    "compare_given",
     "count",
     "distinct",
+    "effective_size",
     "end_components",
     "expectation",
     "first_flagged",
@@ -64,6 +75,7 @@ __all__ = [
     "mean_value",
     "move_toward",
     "offsets",
+    "on_threads",
     "owners",
     "per_run",
     "proportion_intervals",
@@ -72,11 +84,12 @@ __all__ = [
     "report_progress",
     "route",
     "rows_of",
+    "seen_returns",
     "signed",
     "simulate",
+    "skewed_intervals",
     "sort_order",
     "spread",
-    "student_intervals",
     "total",
     "toward_the_end",
     "without_unknown",

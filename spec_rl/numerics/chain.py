@@ -55,9 +55,10 @@ class Chain(NamedTuple):
         """The weighted value one step on."""
         return per_run(np.add, self.weight * values[self.successor], self.first)
 
-    def transposed(self) -> "Chain":
+    def transposed(self, size: int | None = None) -> "Chain":
+        """`size` is the number of successors, if the rows are of another kind."""
         order = sort_order(self.successor)
-        size = len(self.first) - 1
+        size = len(self.first) - 1 if size is None else size
         source = owners(self.first)
         return Chain(offsets(np.bincount(self.successor, minlength=size)), source[order], self.weight[order])
 

@@ -1,5 +1,6 @@
 """From a log to the model that it shows, and what that model cannot know."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from spec_rl.diagnostics import Diagnostic, listing, warning
 from spec_rl.numerics.bellman import Bellman
 from spec_rl.numerics.chain import Chain, follow
+from spec_rl.numerics.intervals import Spread
 from spec_rl.problem import Log, Model, Names, Policy
 from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, magnitude, offsets, per_run, ratio, spread, total
 
@@ -23,6 +25,10 @@ class Counted(NamedTuple):
     """How often each pair was seen."""
     unknown: Flags
     """States that are not terminal and have no steps. The model has to treat them as terminal."""
+    pairs: Ints
+    """The log's pair for each of the model's, which lacks some if only some steps were counted."""
+    transitions: "Transitions"
+    steps: Flags | slice
 
     def logged_policy(self) -> Policy:
         first = self.model.first_pair
@@ -34,6 +40,16 @@ class Counted(NamedTuple):
         share = per_run(np.add, policy.probability, first)
         untried = np.where(self.model.terminal, self.unknown, np.where(share > 1 - 1e-9, 0, 1 - share))
         return Policy(ratio(policy.probability, spread(share, first), 0), policy.stages), untried
+
+    def surprises(self, values: Floats, discount: float) -> Spread:
+        """Of each counted step's reward and next value, about their mean; for each of the log's pairs."""
+        transitions, log = self.transitions, self.transitions.log
+        pair, pairs = log.pair[self.steps], len(log.pair_counts)
+        ahead = transitions.as_counted(discount * values[transitions.successor])
+        target = log.reward[self.steps] + ahead[transitions.of_step[self.steps]]
+        surprise = target - ratio(total(target, pair, pairs), np.bincount(pair, minlength=pairs))[pair]
+        surprise[np.abs(surprise) < 1e-12 * magnitude(target)] = 0
+        return Spread.of(surprise, pair, pairs)
 
     def chance_of(self, amounts: Floats, discount: float) -> Floats:
         """For each pair, the discounted mean of a figure over its successors."""
@@ -69,30 +85,94 @@ class Counted(NamedTuple):
         return without_unknown(values, lost, doubt), q
 
 
-def count(log: Log, steps: Flags | slice = slice(None)) -> Counted:
-    """Probabilities are observed shares, and rewards observed means; over all the steps, or only some."""
-    choices, size = log.choices, len(log.states) + 1
-    successor = log.next_state[steps]
-    successor[successor < 0] = size - 1
-    seen, outcome = distinct(log.pair[steps] * np.int64(size) + successor, len(choices.pair_action) * size)
-    outcomes = np.bincount(seen // size, minlength=len(choices.pair_action))
-    first_pair, first_outcome = offsets(outcomes > 0)[choices.first_pair], offsets(outcomes[outcomes > 0])
-    times, paid = np.bincount(outcome), total(log.reward[steps], outcome, len(seen))
-    counts = per_run(np.add, times, first_outcome)
-    model = Model(
-        states=Names([*log.states, "(end)"]),
-        actions=choices.actions,
-        first_pair=np.append(first_pair, first_pair[-1]),
-        pair_action=choices.pair_action[outcomes > 0],
-        reward=per_run(np.add, paid, first_outcome) / counts,
-        first_outcome=first_outcome,
-        successor=seen % size,
-        probability=times / spread(counts, first_outcome),
-        outcome_reward=paid / times,
-        start=np.append(log.start, 0),
-        goals=np.zeros(size, bool),
-    )
-    return Counted(model, counts, model.terminal & ~np.append(log.terminal, True))
+class Transitions:
+    """A log's steps, grouped by pair and successor. A `weight` makes some steps count for more than others."""
+
+    def __init__(self, log: Log, weight: Floats | None = None) -> None:
+        self.log, self.weight, size = log, weight, len(log.states) + 1
+        successor = log.next_state
+        successor[successor < 0] = size - 1
+        keys, kinds = log.pair * np.int64(size) + successor, len(log.choices.pair_action) * size
+        keys[log.imputed_steps()] += kinds  # apart, since their successors only stand in
+        seen, self.of_step = distinct(keys, kinds * (1 if log.imputed is None else 2))
+        self.imputed = seen >= kinds
+        self.pair, self.successor = np.divmod(seen % kinds, size)
+        self.donor = ~self.imputed & ~np.append(log.terminal, True)[self.successor]
+
+    def per_pair(self, amounts: Floats) -> Floats:
+        return total(amounts, self.pair, len(self.log.choices.pair_action))
+
+    def count(self, steps: Flags | slice = slice(None)) -> Counted:
+        """Probabilities are observed shares, and rewards observed means; over all the steps, or only some."""
+        log, choices, kind = self.log, self.log.choices, self.of_step[steps]
+        weight = None if self.weight is None else self.weight[steps]
+        seen = np.bincount(kind, minlength=len(self.pair))
+        times = seen.astype(float) if weight is None else total(weight, kind, len(seen))
+        paid = total(log.reward[steps] * (1 if weight is None else weight), kind, len(seen))
+        if self.imputed.any():
+            times, paid = self._given_to_donors(times, times), self._given_to_donors(paid, times)
+        kept = np.flatnonzero(times)
+        kept = kept[np.argsort(self.pair[kept], kind="stable")]
+        times, paid, counts = times[kept], paid[kept], self.per_pair(seen).astype(np.int64)
+        pairs = np.flatnonzero(counts)
+        first_pair, first_outcome = (
+            offsets(counts > 0)[choices.first_pair],
+            offsets(np.bincount(self.pair[kept])[pairs]),
+        )
+        mass = per_run(np.add, times, first_outcome)
+        model = Model(
+            states=self._states,
+            actions=choices.actions,
+            first_pair=np.append(first_pair, first_pair[-1]),
+            pair_action=choices.pair_action[pairs],
+            reward=per_run(np.add, paid, first_outcome) / mass,
+            first_outcome=first_outcome,
+            successor=self.successor[kept],
+            probability=times / spread(mass, first_outcome),
+            outcome_reward=paid / times,
+            start=np.append(log.start, 0),
+            goals=np.zeros(len(self._states), bool),
+        )
+        return Counted(model, counts[pairs], model.terminal & ~np.append(log.terminal, True), pairs, self, steps)
+
+    def as_counted(self, ahead: Floats, with_errors: bool = False) -> Floats:
+        """A figure of each transition's successor, where an imputed one has the mean of its donors'.
+
+        `with_errors`, a donor also bears its share of that mean's error, as it does in the counts.
+        """
+        if not self.imputed.any():
+            return ahead
+        donated, wanted = (self.per_pair(self._times * flags)[self.pair] for flags in (self.donor, self.imputed))
+        mean = ratio(self.per_pair(self._times * self.donor * ahead)[self.pair], donated, 0)
+        borne = with_errors * self.donor * ratio(wanted, donated, 0) * (ahead - mean)
+        return np.where(self.imputed & (donated > 0), mean, ahead + borne)
+
+    def _given_to_donors(self, amounts: Floats, times: Floats) -> Floats:
+        donated = self.per_pair(times * self.donor)[self.pair]
+        moved = amounts * (self.imputed & (donated > 0))
+        shared: Floats = amounts - moved + self.per_pair(moved)[self.pair] * ratio(times * self.donor, donated, 0)
+        return shared
+
+    @cached_property
+    def _times(self) -> Floats:
+        return np.bincount(self.of_step, self.weight)
+
+    @cached_property
+    def _states(self) -> Names:
+        return Names([*self.log.states, "(end)"])
+
+
+def count(log: Log, unconfounded: bool = False) -> Counted:
+    """The model that a log shows.
+
+    Where a pair's propensity varies, something outside the state steered the action, and may have steered the
+    outcome too. An `unconfounded` model undoes that, by weighting each step by the inverse of its propensity.
+    """
+    if not unconfounded or log.propensity is None:
+        return Transitions(log).count()
+    usual = np.empty(len(log.pair_counts))
+    usual[log.pair] = log.propensity
+    return Transitions(log, 1 / log.propensity if (log.propensity != usual[log.pair]).any() else None).count()
 
 
 def without_unknown(values: Floats, lost: Floats, doubt: Floats) -> Floats:

@@ -1,12 +1,20 @@
 """Confidence intervals. The quantiles are computed here, since importing SciPy would double a small run's time."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.problem.arrays import Floats, Ints
+from spec_rl.problem.arrays import Floats, Ints, ratio, total
 
+NO_SPREAD = "The returns never differ, which says nothing of how they might, so no interval is given."
 EXACT_BELOW = 100
+POOLED_WEIGHT = 2
+"""How many samples the pooled variance counts for in each group's own."""
+UNSEEN_SKEW = 1.5
+"""A handful of samples cannot show their skew, so that of their mean is taken to be at least this over their number."""
+WELL_SAMPLED = 10
+"""How many samples must make up a group's variance before it stops leaning on the other groups'."""
 
 
 def normal_quantile(confidence: float) -> float:
@@ -47,10 +55,76 @@ def _exact_student(confidence: float, freedom: int) -> float:
     return math.sqrt(freedom) * math.tan(angle)
 
 
-def student_intervals(mean: Floats, error: Floats, samples: Ints, confidence: float) -> Floats:
-    """Rows of low and high. Samples that never differed say nothing of their spread, and give NaN."""
-    half = student_quantile(confidence, samples - 1) * np.where(error > 1e-13 * np.abs(mean), error, np.nan)
-    return np.stack([mean - half, mean + half], axis=1)
+class Spread(NamedTuple):
+    """Sums of the powers of deviations from a mean: for each group, and then for the positive ones of all groups."""
+
+    samples: Ints
+    second: Floats
+    third: Floats
+    fourth: Floats
+    first_above: float
+    second_above: float
+
+    @classmethod
+    def of(cls, deviation: Floats, group: Ints, groups: int) -> "Spread":
+        group, above = group.astype(np.intp, copy=False), np.maximum(deviation, 0)
+        with np.errstate(over="ignore", invalid="ignore"):
+            square = deviation * deviation
+            second, third, fourth = (total(power, group, groups) for power in (square, square * deviation, square**2))
+        samples = np.bincount(group, minlength=groups)
+        return cls(samples, second, third, fourth, above.sum(), np.einsum("i,i", above, above))
+
+    def joined(self, other: "Spread") -> "Spread":
+        return Spread(*(mine + theirs for mine, theirs in zip(self, other)))  # type: ignore[operator]
+
+    @property
+    def skew(self) -> Floats:
+        """That of each group's sum."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.nan_to_num(ratio(self.third, self.second**1.5, 0), posinf=0, neginf=0)
+
+    @property
+    def thin(self) -> Floats:
+        """From 1 for a group that shows no spread, to 0 for one whose variance rests on many samples."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            thin: Floats = np.clip(1 - np.nan_to_num(ratio(self.second**2, self.fourth, 0)) / WELL_SAMPLED, 0, 1)
+        return thin
+
+    @property
+    def pooled_variance(self) -> float:
+        return float(self.second.sum() / max(np.maximum(self.samples - 1, 0).sum(), 1))
+
+    @property
+    def errors(self) -> Floats:
+        """The standard error of each group's mean. A small group borrows its variance from the others."""
+        variance = (self.second + POOLED_WEIGHT * self.pooled_variance) / (self.samples - 1 + POOLED_WEIGHT)
+        return np.sqrt(ratio(variance, self.samples))
+
+    @property
+    def typical(self) -> Floats:
+        """The size of the deviations that make up the pooled variance, below the mean and above: 1 for rare clicks."""
+        return ratio(
+            np.array([self.second.sum() - self.second_above, self.second_above]), np.array(self.first_above), 0
+        )
+
+
+def skewed_intervals(
+    mean: Floats, error: Floats, skew: Floats, samples: Ints, unseen: Floats, confidence: float, curved: bool
+) -> Floats:
+    """Rows of low and high: Student's interval, stretched on the side of the long tail by Hall's (1992) correction.
+
+    `unseen` is how far one more sample of a kind that the others show would move each mean, down and up. Luck can
+    hide a few of those, as in the rule of three. An estimate that is `curved`, not a plain mean, may be skewed
+    either way. With one sample, or no spread at all, the row is NaN.
+    """
+    quantile = student_quantile(confidence, samples - 1)[:, None]
+    tail = np.abs(skew)[:, None] * np.ones(2) if curved else skew[:, None] * np.array([-1, 1])
+    # A sample understates a long tail, and the more so the longer it is.
+    tail = np.clip(tail * (1 + np.abs(tail)), UNSEEN_SKEW / np.maximum(samples, 2)[:, None], 1)
+    hall = 3 / tail * (1 - np.cbrt(1 - tail * (quantile + tail / 6)))
+    reach = np.maximum(np.maximum(quantile, hall) * error[:, None], -math.log((1 - confidence) / 2) * unseen)
+    reach[~(reach.max(axis=1) > 1e-12 * np.abs(mean))] = np.nan
+    return np.stack([mean - reach[:, 0], mean + reach[:, 1]], axis=1)
 
 
 def proportion_intervals(share: Floats, samples: Ints, confidence: float) -> Floats:

@@ -70,3 +70,15 @@ def map_batches(log: Log, function: Callable[[Batch], T], steps: int = 0) -> lis
         if first[high] > first[low]
     ]
     return on_threads(function, parts)
+
+
+def seen_returns(log: Log, discount: float) -> Floats:
+    """Each episode's discounted rewards, as far as it was recorded."""
+    seen = np.zeros(len(log.last_state))
+
+    def add_up(batch: Batch) -> None:
+        gains = log.reward[batch.steps]
+        seen[batch.episodes] = batch.totals(gains * batch.powers(discount)[batch.time()] if discount < 1 else gains)
+
+    map_batches(log, add_up)
+    return seen

@@ -43,12 +43,19 @@ def to_dict(result: Result) -> dict[str, Any]:
         and {"steps": _known(curve.steps), "reward": _known(curve.reward), "start_value": _known(curve.start_value)},
         "baseline": _baseline(result),
         "log": _log(result),
+        "notes": list(result.notes),
         "trace": None if result.trace is None else [line.to_dict() for line in result.trace],
     }
 
 
 def number(value: float | None) -> float | None:
     return float(value) + 0.0 if value is not None and math.isfinite(value) else None
+
+
+def verdict(difference: tuple[float, float] | None, less_is_better: bool) -> str:
+    if difference is None or difference[0] <= 0 <= difference[1]:
+        return "cannot tell"
+    return "better" if (difference[1] < 0) == less_is_better else "worse"
 
 
 def _interval(ends: Any) -> list[float] | None:
@@ -115,17 +122,26 @@ def _stages(result: Result) -> list[dict[str, Any]] | None:
 def _baseline(result: Result) -> dict[str, Any] | None:
     if result.baseline is None:
         return None
-    values, start_value, gain, loss = result.baseline
+    values, start_value, gain, loss, loss_interval = result.baseline
     figures = {"start_value": number(start_value), "gain": number(gain), "loss": number(loss)}
-    return {"values": _by_state(result.choices, values), **figures}
+    judged = {"loss_interval": _interval(loss_interval), "verdict": result.off_policy and verdict(loss_interval, True)}
+    return {"values": _by_state(result.choices, values), **figures, **judged}
 
 
 def _log(result: Result) -> dict[str, Any] | None:
     if result.log is None:
         return None
-    evidence = None
+    evidence, (observed, extrapolated, markov) = None, result.assumptions or (None, None, None)
     if result.off_policy is not None:
         figures = result.off_policy._asdict()
+        words = {"basis": figures.pop("basis"), "verdict": result.verdict}
         interval = _interval(figures.pop("difference_interval"))
-        evidence = {name: number(figure) for name, figure in figures.items()} | {"difference_interval": interval}
-    return {**result.log, "action_counts": _by_pair(result.choices, result.counts), "off_policy": evidence}
+        evidence = {name: number(one) for name, one in figures.items()} | {"difference_interval": interval} | words
+    return {
+        **result.log,
+        "action_counts": _by_pair(result.choices, result.counts),
+        "observed_value": number(observed),
+        "extrapolated_share": number(extrapolated),
+        "markov": markov,
+        "off_policy": evidence,
+    }

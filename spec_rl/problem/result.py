@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -54,6 +54,8 @@ class Baseline(NamedTuple):
     start_value: float
     gain: float | None
     loss: float
+    loss_interval: Interval | None = None
+    """On a log."""
 
 
 class OffPolicy(NamedTuple):
@@ -65,6 +67,18 @@ class OffPolicy(NamedTuple):
     logged_value: float
     difference: float
     difference_interval: Interval | None
+    basis: Literal["weighted", "counted", "held-out"] = "weighted"
+    """What the value comes from: reweighted episodes, the counted model, or episodes that did not choose the policy."""
+
+
+class Assumptions(NamedTuple):
+    """How far an answer from a log goes beyond what was recorded."""
+
+    observed_value: float
+    """The part of the start value that comes before the cuts."""
+    extrapolated_share: float
+    markov: bool | None
+    """Whether the state passed a test of the Markov property; `None` if the answer does not lean on it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,6 +109,8 @@ class Result:
     trace: Sequence[TraceLine] | None = None
     work: str | None = None
     """What the answer took, such as "12 sweeps"."""
+    notes: Sequence[str] = ()
+    """Sentences for the reader that call for no action, such as why an interval is missing."""
     diagnostics: Sequence[Diagnostic] = ()
 
     choices: Choices = field(default=None)  # type: ignore[assignment]  # None only until the core has named it
@@ -107,6 +123,7 @@ class Result:
     grade: Grade | None = None
     baseline: Baseline | None = None
     log: Mapping[str, Any] | None = None
+    assumptions: Assumptions | None = None
 
     @property
     def states(self) -> Names:
@@ -116,6 +133,11 @@ class Result:
     def policy(self) -> Array | None:
         """Each state's action, as an index into `choices.actions`; -1 where there is none."""
         return None if self.choice is None else np.append(self.choices.pair_action, -1)[self.choice]
+
+    @property
+    def verdict(self) -> str | None:
+        """Whether the policy is "better" or "worse" than the logged one, or the log "cannot tell"."""
+        return self.off_policy and naming.verdict(self.off_policy.difference_interval, self.minimized)
 
     @cached_property
     def best(self) -> Flags | None:
@@ -155,7 +177,9 @@ class Result:
             and self.curve._replace(reward=turned(self.curve.reward), start_value=turned(self.curve.start_value)),
             trace=self.trace and [line.negated() for line in self.trace],
             grade=self.grade and self.grade._replace(exact_start_value=turned(self.grade.exact_start_value)),
-            baseline=self.baseline and Baseline(*map(turned, self.baseline[:3]), self.baseline.loss),  # type: ignore[call-arg]
+            baseline=self.baseline and Baseline._make([*map(turned, self.baseline[:3]), *self.baseline[3:]]),
+            assumptions=self.assumptions
+            and self.assumptions._replace(observed_value=turned(self.assumptions.observed_value)),
             off_policy=evidence
             and evidence._replace(
                 model_estimate=turned(evidence.model_estimate),
