@@ -5,6 +5,23 @@ import math
 from spec_rl.diagnostics import plural
 from spec_rl.output.figures import figure, interval
 from spec_rl.problem import Baseline, Result
+from spec_rl.problem.naming import verdict
+
+EVALUATED = {
+    "better": "this policy is better than the logged one",
+    "worse": "this policy is worse than the logged one",
+    "cannot tell": "cannot tell whether this policy is better or worse than the logged one",
+}
+RECOMMENDED = {
+    "better": "the recommendation is better than the logged policy",
+    "worse": "nothing is shown to be better, and this policy is worse than the logged one, so keep to that",
+    "cannot tell": "nothing is shown to be better than the logged policy",
+}
+MARKOV = {
+    None: "",
+    True: " It takes the state to be Markov, which the log does not contradict.",
+    False: " It takes the state to be Markov, which the log contradicts.",
+}
 
 
 def confidence(result: Result) -> str:
@@ -22,29 +39,54 @@ def headline(result: Result) -> str:
 
 def findings(result: Result) -> list[str]:
     """The headline figures, and last of all how far to trust them."""
-    if result.gain is not None:
-        lines = [f"Long-run {'cost' if result.minimized else 'reward'} per step: {figure(result.gain)}."]
+    if result.gain is None:
+        lead, amount = f"Start {value_word(result)}", result.start_value
     else:
-        within = interval(result.start_interval)
-        lines = [
-            f"Start {value_word(result)}: {figure(result.start_value)}"
-            + (f" ({confidence(result)} {within})." if within != "-" else ".")
-        ]
+        lead, amount = f"Long-run {'cost' if result.minimized else 'reward'} per step", result.gain
+    evidence = result.off_policy
+    where = ", on episodes that did not choose the policy" if evidence and evidence.basis == "held-out" else ""
+    lines = [f"{lead}: {figure(amount)}{_within(result, result.start_interval)}{where}."]
     if result.stages:
         lines.append(f"Values and actions are those of the first of {plural(len(result.stages.values), 'decision')}.")
-    if result.baseline:
-        lines.append(f"The spec's policy {earnings(result.baseline, result)}.")
-    if evidence := result.off_policy:
-        within = interval(evidence.difference_interval)
+    if evidence:
         lines += [
             f"The logged policy's is {figure(evidence.logged_value)}, so the difference is"
-            f" {figure(evidence.difference, 4)}"
-            + (f" ({confidence(result)} {within})." if within != "-" else ", with no interval."),
+            f" {figure(evidence.difference, 4)}{_within(result, evidence.difference_interval)}.",
+            f"Verdict: {(RECOMMENDED if result.optimized else EVALUATED)[str(result.verdict)]}.",
             f"Effective sample size {evidence.effective_sample_size:,.0f};"
             f" {evidence.untried_share:.1%} of the policy was never"
             f" tried; the counted model says {figure(evidence.model_estimate)}.",
         ]
-    return [*lines, trust(result)]
+    if result.baseline:
+        lines.append(f"The spec's policy {_baseline(result.baseline, result)}.")
+    return [*lines, *_extrapolation(result), *result.notes, trust(result)]
+
+
+def _within(result: Result, ends: tuple[float, float] | None) -> str:
+    return "" if interval(ends) == "-" else f" ({confidence(result)} {interval(ends)})"
+
+
+def _baseline(baseline: Baseline, result: Result) -> str:
+    if result.off_policy is None or not math.isfinite(baseline.loss):
+        return earnings(baseline, result)
+    earned = baseline.start_value if baseline.gain is None else baseline.gain
+    judged = verdict(baseline.loss_interval, less_is_better=True)
+    return (
+        f"{'costs' if result.minimized else 'earns'} {figure(earned)}, and so loses"
+        f" {figure(baseline.loss, 4)}{_within(result, baseline.loss_interval)}: "
+        + ("the log cannot tell it from" if judged == "cannot tell" else f"it is {judged} than")
+        + " the recommendation"
+    )
+
+
+def _extrapolation(result: Result) -> list[str]:
+    if result.assumptions is None or not result.assumptions.extrapolated_share > 0:
+        return []
+    observed, share, _ = result.assumptions
+    amount = "Under 1%" if share < 0.01 else f"{min(share, 0.99) if observed else 1:.0%}"
+    return [
+        f"{amount} of the start {value_word(result)} is extrapolated past the cuts; {figure(observed, 4)} comes before."
+    ]
 
 
 def earnings(policy: Baseline, best: Result) -> str:
@@ -79,15 +121,14 @@ def trust(result: Result) -> str:
     if result.log is None:
         return "No error bound is known for this answer."
     episodes = plural(result.log["episodes"], "episode")
-    if result.intervals is None:
-        return (
-            f"Counted from {episodes}, with no error bound:"
-            " it is only as good as the counts, and takes the state to be Markov."
+    markov = MARKOV[result.assumptions and result.assumptions.markov]
+    if result.intervals is None and result.off_policy is None:
+        flattery = (
+            ", and flatters the policy that they chose" if result.optimized and result.choices.has_choices else ""
         )
-    return f"Estimated from {episodes}" + (
-        "; cut ones are completed by taking the state to be Markov."
-        if result.log["truncated"]
-        else "; the intervals show the sampling error."
+        return f"Counted from {episodes}, with no error bound: it is only as good as the counts{flattery}.{markov}"
+    return (
+        f"Estimated from {episodes}{'; the intervals show the sampling error' * bool(result.start_interval)}.{markov}"
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry, blamed_on
 from spec_rl.extension.verify import verified
-from spec_rl.numerics import Bellman, greedy, toward_the_end
+from spec_rl.numerics import Bellman, greedy, mean_value, toward_the_end
 from spec_rl.problem import Model, Problem, Result
 from spec_rl.problem.arrays import Floats
 
@@ -32,6 +32,11 @@ def call(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
 def exact(name: str, problem: Problem, registry: Registry) -> Result:
     """The answer of `optimal` or `policy-evaluation` on a model."""
     return call(replace(problem, trace=False), registry.find(name)(), registry)
+
+
+def with_start_value(result: Result, start: Floats) -> Result:
+    """Unless the algorithm knew better, it is the mean of the values."""
+    return replace(result, start_value=mean_value(start, result.values)) if result.start_value is None else result
 
 
 def _final(model: Model) -> Floats:

@@ -115,6 +115,10 @@ def _old_policy(problem: Problem, old: Result, new: Result, match: Match) -> tup
         stages = np.array([carried(old.stages.choice[row], choice) for row, choice in zip(rows, new.stages.choice)])
     policy = Policy.choosing(new.choices, carried(old.choice, new.choice), stages)
     filled_in = int((new.choice >= 0).sum() - (match.pairs(old.choice) >= 0).sum())
+    # A log may have chosen the old policy too, so both are taken at their counted worth.
+    if new.off_policy is not None:
+        counted = new.off_policy.model_estimate
+        new = replace(new, start_value=counted) if new.gain is None else replace(new, gain=counted)
     if not new.minimized:
         return compare(problem, policy, new, installed()), filled_in
     best = new.negated()

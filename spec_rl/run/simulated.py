@@ -13,6 +13,7 @@ from spec_rl.problem import Log, Model, Policy, Problem, Result
 from spec_rl.problem.arrays import Floats, spread
 from spec_rl.problem.result import Interval
 from spec_rl.run.calling import call
+from spec_rl.run.logs.possible import within_the_possible
 
 WHOLE_EPISODE = 10_000
 CUT_AFTER = {"evaluate": 100, "optimize": 100, "off-policy": 5}
@@ -34,7 +35,8 @@ def on_simulated_log(problem: Problem, algorithm: Algorithm, registry: Registry)
         if problem.policy and algorithm.supports.task == "off-policy"
         else None
     )
-    result = call(replace(problem, source=log, policy=target), algorithm, registry)
+    simulated = replace(problem, source=log, policy=target)
+    result = within_the_possible(simulated, call(simulated, algorithm, registry))
 
     q = None
     if result.q is not None:
@@ -52,6 +54,7 @@ def on_simulated_log(problem: Problem, algorithm: Algorithm, registry: Registry)
         choice=None if result.choice is None else np.append(pairs, -1)[result.choice],
         counts=None,
         eligible=None,
+        diagnostics=[one for one in result.diagnostics if one.code != "no-interval"],  # the grade says more
         log=log.summary(),
         work=f"{plural(len(log.state), 'step')} in {plural(len(log.last_state), 'episode')}",
     )

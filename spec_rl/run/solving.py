@@ -3,16 +3,16 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
 from spec_rl.diagnostics import warning
 from spec_rl.extension.algorithm import IN_REWARD_UNITS, Algorithm
 from spec_rl.extension.registry import Registry
-from spec_rl.numerics.counting import mean_value, unknown_values
+from spec_rl.numerics.counting import unknown_values
 from spec_rl.problem import Log, Model, Problem, Result
-from spec_rl.run.calling import call
-from spec_rl.run.counted import on_counted_model
+from spec_rl.run.calling import call, with_start_value
 from spec_rl.run.grading import compare, grade
+from spec_rl.run.logs import counted, recommendation
+from spec_rl.run.logs.assumptions import with_assumptions_tested
+from spec_rl.run.logs.possible import within_the_possible
 from spec_rl.run.simulated import on_simulated_log
 
 
@@ -39,20 +39,17 @@ def _negated(algorithm: Algorithm) -> Algorithm:
 def _maximize(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
     source, supports = problem.source, algorithm.supports
     if isinstance(source, Log):
-        result = _describe_log(
-            source, (on_counted_model if supports.reads == "model" else call)(problem, algorithm, registry)
-        )
+        result = _on_log(problem, algorithm, registry)
     else:
         result = (on_simulated_log if supports.reads == "log" else call)(problem, algorithm, registry)
-    if result.start_value is None:
-        result = replace(result, start_value=mean_value(source.start, result.values))
-    if result.off_policy is None and supports.task != "off-policy":
+        result = with_start_value(result, source.start)
+    if supports.task != "off-policy":
         result = replace(result, diagnostics=[*result.diagnostics, *unknown_values(source.states, result.values)])
 
     optimized, best = supports.task == "optimize", result
     if isinstance(source, Model) and not supports.exact and (marks := grade(problem, result, optimized, registry)):
         result, best = replace(result, grade=marks), replace(result, start_value=marks.exact_start_value)
-    if optimized and problem.policy is not None:
+    if optimized and problem.policy is not None and result.baseline is None:
         result = replace(result, baseline=compare(problem, problem.policy, best, registry))
     if result.baseline is not None and not math.isfinite(result.baseline.loss):
         message = (
@@ -73,11 +70,18 @@ def _maximize(problem: Problem, algorithm: Algorithm, registry: Registry) -> Res
     return replace(result, optimized=optimized)
 
 
-def _describe_log(log: Log, result: Result) -> Result:
+def _on_log(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
     """Nothing counted from a log has an error bound, and without actions there is no policy to speak of."""
+    log, supports = problem.log, algorithm.supports
+    if supports.task == "optimize":
+        route = recommendation.plan if supports.reads == "model" else recommendation.learn
+    else:
+        route = counted.evaluate if supports.reads == "model" else call
+    result = with_start_value(route(problem, algorithm, registry), log.start)
+    result = within_the_possible(problem, with_assumptions_tested(problem, result, supports))
     result = replace(
         result, log=log.summary(), error_bound=None, visits=log.visits if result.visits is None else result.visits
     )
     if log.action is None:
         return replace(result, q=None, choice=None, stages=result.stages and result.stages._replace(choice=None))
-    return replace(result, counts=np.bincount(log.pair))
+    return replace(result, counts=log.pair_counts)

@@ -1,0 +1,88 @@
+"""What an answer from a log assumes, tested where the log can test it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from spec_rl.diagnostics import plural, warning
+from spec_rl.extension.algorithm import Supports
+from spec_rl.numerics import Valuation, count, seen_returns
+from spec_rl.numerics.markov import markov_violation
+from spec_rl.problem import Assumptions, Log, Policy, Problem, Result
+
+MOST_BIAS = 0.75
+"""In standard errors."""
+MOST_SHIFT = 0.02
+"""As a share of a figure that has no interval."""
+FEWEST_REWARDS = 5
+
+
+def with_assumptions_tested(problem: Problem, result: Result, supports: Supports) -> Result:
+    """Say how much is extrapolated, and withhold the intervals that the log itself contradicts."""
+    result = _unless_too_rare(problem.log, result)
+    headline = result.start_value if result.gain is None else result.gain
+    if headline is None or math.isnan(headline):
+        return result
+    policy = problem.policy
+    if supports.task == "optimize" and result.choice is not None and problem.choices.has_choices:
+        policy = Policy.choosing(problem.choices, result.choice)
+    observed, beyond = _extrapolation(problem, policy, headline)
+    share = abs(beyond) / (abs(observed) + abs(beyond)) if beyond else 0.0
+
+    low, high = result.start_interval or (math.nan, math.nan)
+    tolerance = MOST_SHIFT * abs(headline) if math.isnan(low) else MOST_BIAS * (high - low) / 4
+    only_cuts = supports.reads == "log" and (result.off_policy is None or result.off_policy.basis == "weighted")
+    if only_cuts and abs(beyond) <= tolerance:
+        return replace(result, assumptions=Assumptions(observed, share, None))
+    violation = markov_violation(problem, policy, only_cuts, tolerance)
+    result = replace(result, assumptions=Assumptions(observed, share, violation is None))
+    if violation is None:
+        return result
+    message = (
+        f"The state is not Markov: {violation.memory} predicts what follows, and remembering it moves the"
+        f" {'start value' if result.gain is None else 'gain'} by {abs(violation.shift):.3g}. An interval would leave"
+        " that out, so none is given. Add a column to `state` that holds what it lacks."
+    )
+    return _withheld(result, "not-markov", message)
+
+
+def _extrapolation(problem: Problem, policy: Policy | None, start_value: float) -> tuple[float, float]:
+    """The parts of the start value that come before the recording stopped, and after."""
+    log = problem.log
+    if problem.criterion == "average" or problem.horizon is not None:
+        return math.nan, math.nan
+    if not log.cut.any():
+        return start_value, 0.0
+    if policy is None:
+        observed = float(seen_returns(log, problem.discount).mean())
+        return observed, start_value - observed
+    valuation = Valuation(count(log), policy, problem)
+    beyond = float((valuation.counted.model.start * np.nan_to_num(valuation.values)).sum()) - valuation.observed()
+    return start_value - beyond, beyond
+
+
+def _unless_too_rare(log: Log, result: Result) -> Result:
+    """A few amounts among many zeros say too little about how large the next one may be. A fixed amount does."""
+    paying = np.count_nonzero(log.reward)
+    if result.start_interval is None or not 0 < paying < min(FEWEST_REWARDS, len(log.reward) / 10):
+        return result
+    amounts = np.abs(log.reward[log.reward != 0])
+    if (amounts == (1 if paying == 1 else amounts[0])).all():
+        return result
+    message = (
+        f"The log holds only {plural(int(paying), 'reward')} other than 0, too few to show how large one can be, so no"
+        " interval is given. Record more."
+    )
+    return _withheld(result, "no-interval", message)
+
+
+def _withheld(result: Result, code: str, reason: str) -> Result:
+    return replace(
+        result,
+        intervals=None if result.intervals is None else np.full_like(result.intervals, np.nan),
+        start_interval=None,
+        off_policy=result.off_policy and result.off_policy._replace(difference_interval=None),
+        baseline=result.baseline and result.baseline._replace(loss_interval=None),
+        diagnostics=[*result.diagnostics, warning(code, reason, ("log",))],
+    )
