@@ -8,6 +8,7 @@ from typing import overload
 import numpy as np
 
 from spec_rl.problem.arrays import Array, Flags, Ints
+from spec_rl.problem.spelling import one_spelling_each, plain_spelling
 
 INTEGER = r"^(0|-?[1-9][0-9]{0,17})$"
 """A name that is an integer as Python would write it: `7` is one, and `007` is not."""
@@ -17,6 +18,7 @@ class Names(Sequence[str]):
     """Text for each index, built only when it is read: a million states need no million strings to be solved.
 
     Names come from labels (text or integers), or from one column for each variable, as in `a=1,b=2`.
+    A name is found under any spelling that looks like it.
     """
 
     def __init__(self, labels: Iterable[str] | Array | Mapping[str, Array]) -> None:
@@ -32,13 +34,15 @@ class Names(Sequence[str]):
     @classmethod
     def unique(cls, mentions: Iterable[str]) -> "Names":
         """As they first appear."""
-        return cls(list(dict.fromkeys(mentions)))
+        return cls(one_spelling_each(mentions))
 
     @classmethod
     def in_order(cls, mentions: Iterable[str]) -> "Names":
         """By number where all are integers, else as they first appear."""
-        names = list(dict.fromkeys(mentions))
-        return cls(sorted(names, key=int) if all(re.fullmatch(INTEGER, name) for name in names) else names)
+        names = one_spelling_each(mentions)
+        if all(re.fullmatch(INTEGER, plain_spelling(name)) for name in names):
+            return cls(sorted(map(plain_spelling, names), key=int))
+        return cls(names)
 
     def take(self, indices: Ints | Flags | slice) -> "Names":
         columns = {variable: column[indices] for variable, column in self.variables.items()}
@@ -49,17 +53,20 @@ class Names(Sequence[str]):
         return list(self.variables) == list(other.variables) and all(map(np.array_equal, mine, theirs))
 
     def find(self, name: str) -> int | None:
-        return self._positions.get(name)
+        if (index := self._positions.get(name)) is not None:
+            return index
+        plain = plain_spelling(name)
+        return self._positions.get(plain, self._unusual_positions.get(plain))
 
     def find_all(self, names: Iterable[str]) -> Ints:
         """The index of each name, or -1."""
         names = list(names)
         if self.labels.dtype.kind == "i" and not self.variables and len(self) > 100 * len(names):
+            names = list(map(plain_spelling, names))
             numbers = [int(name) for name in names if re.fullmatch(INTEGER, name)]
             positions = {str(self.labels[index]): int(index) for index in np.flatnonzero(np.isin(self.labels, numbers))}
-        else:
-            positions = self._positions if names else {}
-        return np.array([positions.get(name, -1) for name in names], np.int32)
+            return np.array([positions.get(name, -1) for name in names], np.int32)
+        return np.array([-1 if index is None else index for index in map(self.find, names)], np.int32)
 
     @cached_property
     def text(self) -> list[str]:
@@ -72,6 +79,13 @@ class Names(Sequence[str]):
     def _positions(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.text)}
 
+    @cached_property
+    def _unusual_positions(self) -> dict[str, int]:
+        """By plain spelling, the names that are written in another."""
+        if self.variables and all(column.dtype.kind in "iuf" for column in self.variables.values()):
+            return {}
+        return {plain: index for index, name in enumerate(self.text) if (plain := plain_spelling(name)) != name}
+
     @overload
     def __getitem__(self, index: int) -> str: ...
     @overload
@@ -82,7 +96,7 @@ class Names(Sequence[str]):
         return self.text[index] if "text" in vars(self) else self.take(np.array([index])).text[0]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._positions
+        return isinstance(name, str) and self.find(name) is not None
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.text)

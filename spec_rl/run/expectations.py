@@ -7,6 +7,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Key, error, listing, quoted, suggestion
 from spec_rl.problem import Choices, Result
+from spec_rl.problem.spelling import plain_spelling
 from spec_rl.spec.settings import Expect
 from spec_rl.spec.sweeps import flattened
 
@@ -80,18 +81,19 @@ def _misses(expect: Expect, result: Result, key: Key) -> Iterator[Diagnostic]:
                 name, choices, (*key, next(t for t in ("values", "q", "policy") if name in getattr(expect, t)), name)
             )
             continue
-        pairs = {choices.action_of(pair): pair for pair in choices.pairs_of(state)}
+        pairs = {plain_spelling(choices.action_of(pair)): pair for pair in choices.pairs_of(state)}
         if name in expect.values:
             yield from compare(
                 f"The value of {quoted(name)}", expect.values[name], result.values[state], "values", name
             )
         for action, wanted in expect.q.get(name, {}).items():
-            got = None if result.q is None or action not in pairs else result.q[pairs[action]]
+            pair = pairs.get(plain_spelling(action))
+            got = None if result.q is None or pair is None else result.q[pair]
             yield from compare(f"Q of {quoted(action)} in {quoted(name)}", wanted, got, "q", name, action)
         if name in expect.policy:
             taken = -1 if result.choice is None else result.choice[state]
             actions = [action for action, pair in pairs.items() if pair == taken or (best is not None and best[pair])]
-            if expect.policy[name] not in actions:
+            if plain_spelling(expect.policy[name]) not in actions:
                 message = (
                     f"The action in {quoted(name)} should be {quoted(expect.policy[name])}, and {who} gives"
                     f" {listing(actions) or 'none'}."

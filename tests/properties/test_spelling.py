@@ -2,13 +2,13 @@
 
 import json
 import tempfile
-import unicodedata
 from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spec_rl.problem.spelling import plain_spelling
 from spec_rl.testing import model_specs
 from support import answer
 
@@ -16,7 +16,7 @@ NAMES = st.lists(
     st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=4),
     min_size=6,
     max_size=6,
-    unique_by=lambda name: unicodedata.normalize("NFC", name),
+    unique_by=plain_spelling,
 )
 METHODS = st.sampled_from([("optimal", {}), ("q-learning", {"episodes": 20})])
 

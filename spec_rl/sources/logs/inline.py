@@ -46,8 +46,8 @@ def inline_log(section: LogSection, faults: list[Diagnostic]) -> Log:
         except SpecError as failure:
             faults += failure.diagnostics
     stop_on_errors(faults)
-    acting = {step.state for steps in episodes for step in steps if step.reward is not None}
-    known = acting.union(section.terminal or ())
+    acting = [step.state for steps in episodes for step in steps if step.reward is not None]
+    known = Names.unique([*acting, *(section.terminal or ())])
     terminated = np.array([_close(steps, known, section, faults) for steps in episodes])
     stop_on_errors(faults)
 
@@ -74,7 +74,7 @@ def inline_log(section: LogSection, faults: list[Diagnostic]) -> Log:
     return to_log(rows, offsets(np.array(list(map(len, episodes)))), terminated, terminal, section.last_step, faults)
 
 
-def _close(steps: list[Written], known: set[str], section: LogSection, faults: list[Diagnostic]) -> bool:
+def _close(steps: list[Written], known: Names, section: LogSection, faults: list[Diagnostic]) -> bool:
     """Whether the episode terminated. A closing word that is not a state, such as `end`, is taken off."""
     closer = steps[-1]
     if closer.reward is not None:

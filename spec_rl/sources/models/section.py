@@ -210,5 +210,5 @@ def _start(section: ModelSection, states: Names, terminal: Flags, scope: Scope, 
         message = f"The probabilities in `start` must be from 0 to 1 and sum to 1, and they sum to {shares.sum():.10g}."
         faults.append(error("probability-sum", message, key))
     else:
-        start[found] = shares / shares.sum()
+        np.add.at(start, found, shares / shares.sum())
     return start
