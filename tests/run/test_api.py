@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -82,3 +85,49 @@ def test_a_problems_policy_may_be_written_as_in_a_spec(policy, value):
         pl.DataFrame({"state": "s", "action": [0, 1], "reward": [1, 3], "propensity": 0.5}), one_step=True
     )
     assert spec_rl.solve(spec_rl.Problem(log, 1, policy=policy), "importance-sampling").start_value == value
+
+
+WITHOUT_PYARROW = """
+import sys
+sys.modules["pyarrow"] = None
+import pandas as pd, spec_rl
+times = pd.to_datetime(["2024-01-02", "2024-01-01", "2024-01-01"])
+frame = pd.DataFrame({"episode": ["x", "x", "y"], "step": times, "state": ["b", "a", "a"], "reward": [2, 1, 5]})
+frame["terminated"] = pd.array([True, None, True])
+for other in (
+    frame,
+    frame.convert_dtypes(),
+    frame.astype(object),
+    frame.astype("category"),
+    frame.assign(step=times.tz_localize("Asia/Tokyo").as_unit("s")),
+    frame.assign(step=times - times[1], episode=pd.array([2**60, 2**60, 2**60 + 1])),
+):
+    assert spec_rl.solve(spec_rl.Problem(spec_rl.read_log(other), 1)).to_dict()["values"] == {"a": 4, "b": 2}
+"""
+
+
+def test_pandas_needs_no_pyarrow():
+    subprocess.run([sys.executable, "-c", WITHOUT_PYARROW], check=True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "states"),
+    [
+        (list(np.eye(1500)[[700, 701, 700]]), [0, 1, 0]),
+        ([np.array([0.123456789012]), np.array([0.123456789013])], [0, 1]),
+        ([(1, 2), (np.int64(1), np.int64(2)), (1.0, 2.0), (2, 1)], [0, 0, 0, 1]),
+        ([[0.0, 1], np.array([-0.0, 1]), [np.int8(0), 1]], [0, 0, 0]),
+        ([{"a": 1, "b": np.int64(2)}, {"b": 2, "a": 1}], [0, 0]),
+        ([0.0, -0.0, 0.5], [0, 0, 1]),
+    ],
+)
+def test_cells_are_one_state_when_they_are_equal(cells, states):
+    frame = pd.DataFrame({"state": cells, "reward": 1})
+    assert spec_rl.read_log(frame, one_step=True).state.tolist() == states
+
+
+@pytest.mark.parametrize("dtype", [pl.Int128, pl.UInt128, pl.UInt64, pl.Decimal(20, 2)])
+def test_wide_numbers_may_play_any_role(dtype):
+    columns = {"episode": [1, 1], "step": [10, 9], "state": [7, 8], "reward": [1, 2], "terminated": [1, 0]}
+    log = spec_rl.read_log(pl.DataFrame(columns).cast(dtype))
+    assert answer(spec_rl.Problem(log, 1))["values"] == {"7": 1, "8": 3}

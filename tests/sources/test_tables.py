@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import json
 import os
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -43,6 +45,18 @@ SAVED = {
     "typed numbers": CLEAN.replace("1.5", "150%").replace("-0.5", "−1/2").replace(",4\n", ",$4.00\n"),
     "an unused column of junk": CLEAN.replace("\n", ',"x\ny"\n').replace('"x\ny"', "notes", 1),
     "an accent in two spellings": CLEAN + "3,1,cafe\u0301,4\n",
+    "one windows byte in utf-8": (CLEAN + "3,1,caf").encode("utf-8-sig") + b"\xe9,4\n",
+    "a line break in a header cell": CLEAN.replace("\n", ",x\n").replace(",x", ',"long\nnotes"', 1),
+    "a title that leaves a quote open": '"Visits\n' + CLEAN.replace("episode", '"episode"'),
+    "a header that starts like zlib": "".join(f"x^2,{line}\n" for line in CLEAN.splitlines()),
+    "a trailing minus": CLEAN.replace("-0.5", "0.5-"),
+    "inch marks": CLEAN.replace("\n", ',12" pipe\n'),
+    "paired quotes after backslashes": CLEAN.replace("\n", ',"say \\"hi\\", then go"\n'),
+    "an address over two lines": CLEAN.replace("\n", ',"To ""Al"":\n\n12, High St, Ely, Cambs, UK"\n').replace(
+        '"To ""Al"":\n\n12, High St, Ely, Cambs, UK"', "notes", 1
+    ),
+    "json lines with a byte-order mark": FRAME.write_ndjson().encode("utf-8-sig"),
+    "wide integers": parquet(FRAME.cast({"episode": pl.Int128, "step": pl.Int128})),
     "gzip": gzip.compress(CLEAN.encode()),
     "json lines": FRAME.write_ndjson(),
     "parquet": parquet(FRAME),
@@ -66,6 +80,8 @@ def test_forms_of_one_file(log, form):
         ("1/31/24 11:00 AM", "1/31/24 1:00 PM"),
         ("01/02/2024", "01/03/2024"),
         ("30 April 2024", "1 Aug 2024"),
+        ("20240301T100001Z", "20240301T100002Z"),
+        ("20240301T1100+0200", "20240301T100002.5Z"),
         ("9:59", "10:00"),
         ("11:30 AM", "1:00 PM"),
         ("1700000000000000001", "1700000000000000002"),
@@ -126,3 +142,59 @@ def test_only_plain_local_files_are_opened(name, write):
 def test_a_table_that_unzips_past_the_limit_is_refused(log, monkeypatch):
     monkeypatch.setattr(limits, "UNZIPPED_BYTES", 2**20)
     assert fault(log(gzip.compress(b"0" * 2**26, 1))).code == "too-large"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    "notes",
+    [
+        ['"12\\" pipe"', "x", '"3\\" nail"'],
+        ['"12\\""', "x", '"3\\""'],
+        ['"big', "x", '"small'],
+        ['"big', "x", '"small"'],
+        ['"big', "x", '12"'],
+        ['"', "x", '"'],
+        ['12" pipe', '"a, b"', '3" nail'],
+        ['"never closed', "x", "y"],
+        ['"a,"b', "x", "y"],
+    ],
+)
+def test_a_stray_quote_is_refused_at_its_line(log, notes, newline):
+    rows = [f"{episode},a,1,{note}" for episode, note in enumerate(['"two\nlines"', *notes, "z"])]
+    found = fault(log("\n".join(["episode,state,reward,note", *rows]).replace("\n", newline)))
+    assert "quote" in found.message and found.line == 4
+
+
+def test_inch_marks_are_part_of_a_name_and_move_no_line(log):
+    content = 'episode,state,reward\n1,12" pipe,1\n2,x,2\n3,3" nail,3\n'
+    assert answer(log(content))["values"] == {'12" pipe': 1, "x": 2, '3" nail': 3}
+    assert fault(log(content.replace("x,2", "x,two"))).line == 3
+
+
+@pytest.mark.parametrize("name", ["Ã©", "한국어", "ǅ͸ȸ", "naïve\u0085x"])
+def test_valid_utf8_is_read_as_it_is(log, name):
+    assert answer(log(f"episode,state,reward\n1,{name},1\n"))["values"] == {name: 1}
+
+
+@pytest.mark.parametrize("name", ["t.parquet.csv", "t.jsonl.csv", "~/e.csv"])
+def test_a_files_name_misleads_nothing(log, name):
+    Path("~").mkdir()
+    assert answer(log(CLEAN, name))["values"] == VALUES
+
+
+def json_lines(*rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def test_json_keys_are_those_of_the_rows_themselves(log):
+    row = {"episode": 1, "état": "a", "reward": 1, "info": {"step": 7, "truncated": True}, "note": '"action": 1'}
+    spec = log(json_lines(row, row))
+    spec["log"]["columns"] = {"state": "état"}
+    found = answer(spec)
+    assert found["values"] == {"a": 2} and set(found["log"]["columns"]) == {"episode", "state", "reward"}
+
+
+def test_a_json_key_may_first_appear_on_the_last_line(log):
+    rows = [{"episode": n, "state": "a", "reward": 1, "info": {"Truncated": "x" * 500}} for n in range(3000)]
+    found = answer(log(json_lines(*rows, {"episode": -1, "state": "a", "reward": None, "Truncated": True})))
+    assert found["log"]["truncated"] == 1

@@ -10,8 +10,8 @@ Complaints = dict[str, Flags]
 """The end of a sentence about a cell, and the rows that it is true of."""
 
 GAPS = ["na", "n/a", "nan", "null", "none", "#n/a"]
-YES = ["1", "1.0", "1,0", "true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui"]
-NO = ["0", "0.0", "0,0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"]
+YES = ["1", "true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui"]
+NO = ["0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"]
 
 
 def is_blank(column: pl.Series) -> Flags:
@@ -29,7 +29,7 @@ def as_flags(column: pl.Series) -> tuple[Flags, Complaints]:
     if column.dtype == pl.Boolean:
         return column.fill_null(False).to_numpy(), {}
     text, position = unique_text(column)
-    words = text.str.to_lowercase().fill_null("0")
+    words = text.str.to_lowercase().str.replace(r"^([01])[.,]0+$", "${1}").fill_null("0")
     unclear = ~words.is_in(YES + NO).to_numpy()
     complaints = {"is not a flag. Write 1 or 0, or true or false.": unclear[position]} if unclear.any() else {}
     return words.is_in(YES).to_numpy()[position], complaints
@@ -64,6 +64,7 @@ def _spelled(text: pl.Series, separator: str | None) -> tuple[Floats, Complaints
         text.str.replace_all(r"[\u2212\u2013]", "-")
         .str.replace_all(r"\s*\p{Sc}\s*", "")
         .str.replace(r"^\((.*)\)$", "-${1}")
+        .str.replace(r"^([\d.,].*?)\s*-$", "-${1}")
     )
     for _ in range(2):  # neighbouring groups of digits overlap
         text = text.str.replace_all(r"(\d)[\s'\u2019](\d{3})", "${1}${2}")

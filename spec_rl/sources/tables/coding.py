@@ -1,4 +1,4 @@
-"""From columns of names to codes. A name stays as it was typed, but for the spaces round it."""
+"""From columns of names to codes. Cells that look alike are one name."""
 
 from collections.abc import Mapping, Sequence
 
@@ -8,11 +8,15 @@ import polars as pl
 from spec_rl.problem import Names
 from spec_rl.problem.arrays import Array, Ints, distinct, group_rows, lookup
 from spec_rl.problem.names import INTEGER
+from spec_rl.problem.spelling import UNUSUAL, plain_spelling
 from spec_rl.sources.tables.header import Kind
+from spec_rl.sources.tables.objects import written
 
 Coded = tuple[Array, list[Ints]]
 """Labels, and the codes of each column that shares them."""
 SAMPLE = 10_000
+SMALL_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32)
+"""Those that fit NumPy's int64."""
 
 
 def compact(column: pl.Expr, dtype: pl.DataType, kind: Kind, clean: bool) -> pl.Expr:
@@ -35,32 +39,28 @@ def joined(columns: Sequence[pl.Series]) -> pl.Series:
 def as_text(column: pl.Series) -> pl.Series:
     """A whole number is written without a point: a data frame with gaps turns integers into floats."""
     if column.dtype.is_float():
-        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0").replace("-0", "0")
     if column.dtype.is_nested() or column.dtype in (pl.Duration, pl.Binary, pl.Object):
-        return pl.Series([None if value is None else str(value) for value in column.to_list()], dtype=pl.String)
+        return written(column.to_list())
     return column.cast(pl.String)
 
 
 def unique_text(column: pl.Series) -> tuple[pl.Series, Ints]:
     """The column's different cells, stripped, with a null last; and each row's position among them."""
-    if not isinstance(column.dtype, pl.Categorical) or column.dtype.categories.is_global():
-        column = as_text(column).cast(pl.Categorical(pl.Categories.random()))
-    assert isinstance(column.dtype, pl.Categorical)
-    labels = column.dtype.categories.to_series()
-    position = column.to_physical().fill_null(len(labels)).to_numpy().view(np.int32)
-    labels = labels.str.replace(r'^\s+"(.*)"\s*$', "${1}").str.strip_chars().extend_constant(None, 1)
-    return labels.set(labels == "", None), position
+    cells, position = _unique_cells(column)
+    return _blank_as_null(cells.str.strip_chars()), position
 
 
 def coded(columns: Sequence[pl.Series]) -> Coded:
     """Labels by number where all are integers, else as they first appear; a blank is -1."""
-    if all(column.dtype.is_integer() and column.dtype != pl.UInt64 and not column.has_nulls() for column in columns):
+    if all(column.dtype in SMALL_INTEGERS and not column.has_nulls() for column in columns):
         return _by_number([column.to_numpy() for column in columns])
-    cells, positions = zip(*map(unique_text, columns))
+    cells, positions = zip(*map(_unique_cells, columns))
     text, first = pl.concat(cells), np.cumsum([0, *map(len, cells)])
-    filled, code = text.is_not_null().to_numpy(), np.full(len(text), -1, np.int32)
-    if text.str.contains(INTEGER).all():
-        labels, (code[filled],) = _by_number([text.drop_nulls().cast(pl.Int64).to_numpy()])
+    plain = _plain_spellings(text)
+    filled, code = plain.is_not_null().to_numpy(), np.full(len(text), -1, np.int32)
+    if plain.str.contains(INTEGER).all():
+        labels, (code[filled],) = _by_number([plain.drop_nulls().cast(pl.Int64).to_numpy()])
     else:
         seen = np.concatenate(
             [
@@ -68,19 +68,21 @@ def coded(columns: Sequence[pl.Series]) -> Coded:
                 for at, (own, position) in enumerate(zip(cells, positions))
             ]
         )
-        # An accent may be stored as one character or two. Both are one name, spelled as it first appears.
-        ordered = text.gather(np.argsort(seen)).drop_nulls()
-        ordered = ordered.filter(ordered.str.normalize("NFC").is_first_distinct())
-        labels, keys = ordered.to_numpy(), ordered.str.normalize("NFC")
-        code[filled] = text.drop_nulls().str.normalize("NFC").replace_strict(keys, np.arange(len(keys))).to_numpy()
+        unpadded = text.zip_with(text == text.str.strip_chars(), plain)
+        spellings = pl.DataFrame({"typed": unpadded, "plain": plain})[np.argsort(seen)].drop_nulls()
+        typed, names = spellings.filter(pl.col("plain").is_first_distinct())
+        if not typed.equals(names):  # shown as `Names.unique` would: plainly, if that spelling occurs
+            typed = names.zip_with(names.is_in(spellings["typed"].implode()), typed)
+        labels = typed.to_numpy()
+        code[filled] = plain.drop_nulls().replace_strict(names, np.arange(len(names))).to_numpy()
     return labels, [lookup(code[low:high], position) for low, high, position in zip(first, first[1:], positions)]
 
 
 def identified(column: pl.Series) -> tuple[Ints, int]:
     """Codes for ids, which need no labels and no order; and a limit on the codes. A blank is -1."""
     if column.dtype == pl.String and column.head(SAMPLE).is_unique().all():
-        stripped = column.str.strip_chars().fill_null("")
-        if (stripped != "").all() and stripped.n_unique() == len(column):
+        column = _plain_spellings(column)
+        if not column.has_nulls() and column.n_unique() == len(column):
             return np.arange(len(column)), len(column)
     labels, (codes,) = coded([column])
     return codes, max(len(labels), 1)
@@ -99,6 +101,28 @@ def named(parts: Mapping[str, Coded]) -> tuple[Names, list[Ints]]:
     code[whole] = np.argsort(order)[group]
     variables = {title: labels[stacked[title][whole][example[order]]] for title, (labels, _) in parts.items()}
     return Names(variables), list(code.reshape(-1, len(next(iter(parts.values()))[1])).T)
+
+
+def _unique_cells(column: pl.Series) -> tuple[pl.Series, Ints]:
+    if not isinstance(column.dtype, pl.Categorical) or column.dtype.categories.is_global():
+        column = as_text(column).cast(pl.Categorical(pl.Categories.random()))
+    assert isinstance(column.dtype, pl.Categorical)
+    cells = column.dtype.categories.to_series()
+    position = column.to_physical().fill_null(len(cells)).to_numpy().view(np.int32)
+    return cells.str.replace(r'^\s+"(.*)"\s*$', "${1}").extend_constant(None, 1), position
+
+
+def _plain_spellings(text: pl.Series) -> pl.Series:
+    """Only the unusual cells pass through Python, and not the commonest of those: a million ids written as floats."""
+    text = text.zip_with(~text.str.contains(r"^[1-9][0-9]*\.0$").fill_null(False), text.str.strip_suffix(".0"))
+    unusual = text.str.contains(UNUSUAL).arg_true()
+    if len(unusual):
+        text = text.scatter(unusual, list(map(plain_spelling, text.gather(unusual).to_list())))
+    return _blank_as_null(text)
+
+
+def _blank_as_null(text: pl.Series) -> pl.Series:
+    return text.set(text == "", None)
 
 
 def _by_number(columns: list[Ints]) -> Coded:

@@ -13,7 +13,7 @@ from spec_rl.diagnostics import Place, SpecError, error, quoted
 Content = Path | bytes
 """A file that can be read as it is stays on disk."""
 BLOCK = 1 << 24
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+HEAD_BYTES = 1 << 20
 
 
 def view(content: Content) -> bytes | mmap.mmap:
@@ -25,7 +25,7 @@ def view(content: Content) -> bytes | mmap.mmap:
 
 def unzipped(path: Path) -> Content:
     if view(path)[:2] != b"\x1f\x8b":
-        return path
+        return path.absolute()  # Polars would look for ~/a.csv in the home folder
     # Real tables shrink some twentyfold, so a far higher ratio is refused without unpacking it all.
     most = min(limits.UNZIPPED_BYTES, max(limits.UNZIPPED_RATIO * path.stat().st_size, 16 * BLOCK))
     blocks: list[bytes] = []
@@ -50,12 +50,13 @@ def as_utf8(content: Content, name: str) -> Content:
     data = view(content)
     if np.frombuffer(data, np.int8).min(initial=1) > 0:  # plain ASCII, which need not be copied into memory
         return content
-    from charset_normalizer import from_bytes
+    from ftfy import guess_bytes
 
-    readings = from_bytes(data[:], cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    # Its own ranking is by plausibility, which can prefer Windows-1252 for valid UTF-8 with rare letters.
-    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
-    if text is None or "\0" in str(text):
-        message = "This is not text in UTF-8, UTF-16 or Windows-1252. If it is a workbook, save the sheet as CSV."
-        raise SpecError(error("unreadable-file", message, Place(name)))
-    return str(text).encode()
+    try:
+        text, _ = guess_bytes(data[:])
+        if "\0" not in text:
+            return text.removeprefix("\ufeff").encode()
+    except UnicodeError:
+        pass
+    message = "This is not text in UTF-8, UTF-16 or Windows-1252. If it is a workbook, save the sheet as CSV."
+    raise SpecError(error("unreadable-file", message, Place(name)))

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from spec_rl.diagnostics import Diagnostic, Key, error, listing, quoted, suggestion
+from spec_rl.problem.spelling import plain_spelling
 
 if TYPE_CHECKING:
-    from spec_rl.sources.tables.sheets import Sheet
+    from spec_rl.sources.tables.sheet import Sheet
 
 Kind = Literal["name", "id", "number", "flag", "order"]
 """An `id` is a name that only tells rows apart, and that has many values."""
@@ -19,7 +20,7 @@ Roles = dict[str, list[int]]
 
 
 def plain(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
+    return re.sub(r"[\s_-]", "", plain_spelling(name)).casefold()
 
 
 @dataclass(frozen=True)

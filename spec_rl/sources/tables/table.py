@@ -15,11 +15,10 @@ from spec_rl.problem.arrays import Array, Flags, Floats, Ints, group_rows, offse
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.tables import cells, coding
 from spec_rl.sources.tables.header import Kind, Layout, Roles
-from spec_rl.sources.tables.sheets import OVERFLOW, Sheet
+from spec_rl.sources.tables.sheet import OVERFLOW, READ_FAILURES, Sheet
 from spec_rl.sources.tables.times import as_times
 
 CLEAN_TYPES: dict[str, pl.DataType] = {"number": pl.Float64(), "order": pl.Int32()}
-READ_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, TypeError, ValueError)
 
 
 class Part(NamedTuple):
@@ -100,7 +99,7 @@ class Table:
         ):
             column = whole  # nanoseconds since 1970 would not survive as floats
         if column.dtype.is_integer() and not column.has_nulls():
-            return column.to_numpy()
+            return (column.rank("dense") if column.dtype in (pl.Int128, pl.UInt128) else column).to_numpy()
         separator = self._parts[0].sheet.separator
         looks_numeric = not np.isnan(cells.as_numbers(column.head(100), separator)[0]).all()
         values, complaints = (None if looks_numeric else as_times(column)) or cells.as_numbers(column, separator)

@@ -32,6 +32,8 @@ def as_times(column: pl.Series) -> tuple[Ints, Complaints] | None:
     """Microseconds, or `None` if no cell is a time."""
     text = as_text(column).str.strip_chars()
     text = text.set(text == "", None).str.replace(r"^(\d\d?:)", "2000-01-01 ${1}")  # a bare time
+    text = text.str.replace(r"^(\d{4})(\d\d)(\d\d)T(\d\d):?(\d\d)", "${1}-${2}-${3}T${4}:${5}")  # ISO 8601's basic form
+    text = text.str.replace(r"(T\d\d:\d\d)(\d\d)", "${1}:${2}")
     year_first = text.str.contains(r"^\d{4}").fill_null(False)
     clear = _parsed(text.set(~year_first, None), YEAR_FIRST)
     rest = text.set(year_first, None)
