@@ -1,8 +1,7 @@
 """Results as one tidy table: a row for each state of each result, and of each stage under a horizon."""
 
 import json
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,8 +10,8 @@ import polars as pl
 from spec_rl.problem import Names, Result
 from spec_rl.problem.arrays import Array
 from spec_rl.run.sweeps import labels
+from spec_rl.sources.policies.columns import free_title
 
-RESERVED = re.compile("(?i)spec|algorithm|stage|state|value|action|low|high|visits|count|probability|baseline")
 RUNS_AS_FORMULA = r"^\s*[=+\-@\t\r]"
 PLAIN_NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
@@ -64,7 +63,7 @@ def _frame(result: Result, label: str, with_spec: bool) -> pl.DataFrame:
     constants = {"spec": (result.spec or "").encode(errors="replace").decode()} if with_spec else {}
     constants["algorithm"] = label
     for key, value in (result.sweep or {}).items():
-        constants[_free(key, "sweep", columns)] = (
+        constants[free_title(key, "sweep", columns)] = (
             json.dumps(value, default=str) if isinstance(value, list | dict) else value
         )
     return (
@@ -78,11 +77,7 @@ def _add_names(columns: dict[str, Any], role: str, names: Names, rows: pl.Series
     """A column of names, and one for each of their variables."""
     columns[role] = _text(names).gather(rows)
     for variable, values in names.variables.items():
-        columns[_free(variable, role, columns)] = _series(values).gather(rows)
-
-
-def _free(name: str, prefix: str, taken: Collection[str]) -> str:
-    return f"{prefix}.{name}" if RESERVED.fullmatch(name) or name in taken else name
+        columns[free_title(variable, role, columns)] = _series(values).gather(rows)
 
 
 def _series(column: Array) -> pl.Series:

@@ -1,14 +1,17 @@
-"""Reporting a fault that many rows may share."""
+"""Reporting the faults of rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from spec_rl.diagnostics import Diagnostic
+from spec_rl.diagnostics import Diagnostic, quoted
 from spec_rl.problem.arrays import Flags, Ints
+from spec_rl.problem.spelling import case_twins
 
 MOST_ROWS = 20
+MOST_COMPARED = 50_000
 
 
 def report_rows(
@@ -25,3 +28,11 @@ def report_rows(
         faults[-1] = replace(
             faults[-1], message=f"{faults[-1].message} There are {len(rows) - MOST_ROWS:,} more like this."
         )
+
+
+def case_hint(name: str, names: Iterable[str]) -> str:
+    """A sentence on a name that differs from this one only in letter case, and so may hold its other rows; or none."""
+    twins = [
+        other for group in case_twins(islice(names, MOST_COMPARED)) if name in group for other in group if other != name
+    ]
+    return f" {quoted(name)} and {quoted(twins[0])} are two names, as letter case counts." if twins else ""

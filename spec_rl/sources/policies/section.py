@@ -23,8 +23,9 @@ from spec_rl.diagnostics import (
 from spec_rl.problem import Choices, Log, Model, Names, Policy
 from spec_rl.problem.arrays import Flags, Floats, Ints, ratio, spread, total
 from spec_rl.problem.probabilities import SUM_TOLERANCE
-from spec_rl.sources.faults import report_rows
+from spec_rl.sources.faults import case_hint, report_rows
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.policies.columns import find_saved
 from spec_rl.spec.files import local_file
 
 KEY = ("policy",)
@@ -71,7 +72,7 @@ def build_policy(
     else:
         from spec_rl.sources.policies.table import read_policy_table
 
-        decisions = read_policy_table(given, folder, faults)
+        decisions = read_policy_table(given, source, folder, faults)
     stop_on_errors(faults)
     return _resolved(decisions, source, horizon, faults)
 
@@ -110,7 +111,8 @@ def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults:
             f"This policy is for a horizon of {stages:,} decisions. Set `horizon = {stages}`, or keep one stage's rows."
         )
         raise SpecError(error("invalid-policy", message, KEY))
-    state, action = _find(choices.states, rows.states)[rows.state], _find(choices.actions, rows.actions)[rows.action]
+    state = find_saved(choices.states, rows.states)[rows.state]
+    action = find_saved(choices.actions, rows.actions)[rows.action]
     pair = choices.find_pairs(state, action)
     used = (state >= 0) & ~source.terminal[state]
     _check_names(
@@ -121,10 +123,10 @@ def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults:
     sums = total(rows.probability[used], cell[used], stages * size)
 
     def wrong_sum(row: int) -> Diagnostic:
-        name = quoted(rows.states[rows.state[row]])
+        name = rows.states[rows.state[row]]
         message = (
-            f"The policy's probabilities in {name} must be from 0 to 1 and sum to 1;"
-            f" they sum to {sums[cell[row]]:.10g}."
+            f"The policy's probabilities in {quoted(name)} must be from 0 to 1 and sum to 1;"
+            f" they sum to {sums[cell[row]]:.10g}.{case_hint(name, rows.states)}"
         )
         if sums[cell[row]] >= 2:
             message += " If the file holds several results, keep one."
@@ -147,14 +149,6 @@ def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults:
         return Policy.choosing(choices, choice[:size], choice.reshape(stages, size))
     probability = total(ratio(rows.probability[taken], sums[state[taken]], 0), pair[taken], len(choices.pair_action))
     return Policy(probability + spread(unlisted, choices.first_pair))
-
-
-def _find(known: Names, names: Names) -> Ints:
-    """A name saved for a spreadsheet may carry the apostrophe that keeps it from being run as a formula."""
-    found = known.find_all(names)
-    missing = np.flatnonzero(found < 0)
-    found[missing] = known.find_all(name.removeprefix("'") for name in names.take(missing))
-    return found
 
 
 def _check_names(
