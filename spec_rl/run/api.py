@@ -11,6 +11,7 @@ from spec_rl.extension.registry import installed
 from spec_rl.problem import Log, Problem, Result
 from spec_rl.run import loading, solving
 from spec_rl.run.configuring import configure, objections, of_algorithm
+from spec_rl.run.lint_names import lint_names
 from spec_rl.spec.document import Document
 from spec_rl.spec.overrides import algorithm_entries
 from spec_rl.spec.sections import LogSection
@@ -71,6 +72,7 @@ def read_log(frame: Any, **keys: Any) -> Log:
         stop_on_errors(faults)
         assert section is not None
         log = table_log([DataFrame(frame)], section, faults)
+    faults += lint_names(log, "log")
     return replace(log, diagnostics=tuple(document.located(faults)))
 
 

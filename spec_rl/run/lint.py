@@ -7,6 +7,7 @@ import numpy as np
 from spec_rl.diagnostics import Diagnostic, listing, warning
 from spec_rl.numerics.graph import Graph, endings
 from spec_rl.problem import Model, Problem
+from spec_rl.run.lint_names import lint_names
 
 
 def lint(problem: Problem, section: str) -> Iterator[Diagnostic]:
@@ -14,6 +15,8 @@ def lint(problem: Problem, section: str) -> Iterator[Diagnostic]:
     others = (source.outcome_reward, source.final_value) if isinstance(source, Model) else ()
     if not any(rewards is not None and rewards.any() for rewards in (source.reward, *others)):
         yield warning("no-rewards", "Every reward is 0, so every value is too. Add the rewards.", (section,))
+    if section in ("model", "log"):  # the others make their own names
+        yield from lint_names(source, section)
     if isinstance(source, Model):
         yield from _reachability(source, section, ends_anyway=problem.horizon is not None)
 
