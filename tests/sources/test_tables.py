@@ -153,6 +153,7 @@ def test_a_table_that_unzips_past_the_limit_is_refused(log, monkeypatch):
         ['"big', "x", '"small'],
         ['"big', "x", '"small"'],
         ['"big', "x", '12"'],
+        ['"big, red', "x", '1, 12"'],
         ['"', "x", '"'],
         ['12" pipe', '"a, b"', '3" nail'],
         ['"never closed', "x", "y"],

@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
-import jiter
 import polars as pl
 
 from spec_rl.diagnostics import Diagnostic, Place, SpecError, error
@@ -13,6 +12,8 @@ from spec_rl.sources.tables.content import Content, view
 from spec_rl.sources.tables.sheet import READ_FAILURES, Sheet
 
 FIRST_LINES = 200
+MOST_KEYS = 200
+"""With more, the pattern would be too large to compile."""
 
 
 class JsonLines(Sheet):
@@ -23,7 +24,7 @@ class JsonLines(Sheet):
         first = self._keys(islice(self._lines(), FIRST_LINES))
         try:
             lines = pl.scan_lines(content, row_index_name="number", row_index_offset=1, glob=False)
-            novel = lines.filter(~pl.nth(1).str.contains(_with_no_other_keys(first[:FIRST_LINES]))).collect()
+            novel = lines.filter(~pl.nth(1).str.contains(_with_no_other_keys(first[:MOST_KEYS]))).collect()
         except READ_FAILURES as failure:
             raise SpecError(self.malformed(failure)) from None
         self.header = list(dict.fromkeys([*first, *self._keys(novel.cast({pl.String: pl.Binary}).iter_rows())]))
@@ -45,10 +46,11 @@ class JsonLines(Sheet):
 
     def _keys(self, lines: Iterable[tuple[int, bytes]]) -> list[str]:
         keys: dict[str, object] = {}
+        parse = json.JSONDecoder(parse_constant=int).decode
         for number, line in lines:
             try:
-                keys.update(jiter.from_json(line, allow_inf_nan=False).items())
-            except (ValueError, AttributeError):
+                keys.update(parse(line.decode()).items())
+            except (ValueError, AttributeError, RecursionError):
                 message = "Each line must be one JSON object, with null in place of NaN. Correct this one."
                 raise SpecError(error("invalid-cell", message, Place(self.name, number, 1))) from None
         return list(keys)

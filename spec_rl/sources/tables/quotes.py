@@ -1,12 +1,14 @@
 """Stray quotes in CSV. A reader takes all that lies between two of them for one cell, and so loses rows in silence."""
 
 import re
+from collections.abc import Iterable
 
 import polars as pl
 
 from spec_rl.diagnostics import plural
 
 LINE = pl.col("line")
+NUMBER = re.compile(r"\W*+\d[\d\W]*(e[-+]?\d+\W*)?")
 STRAY = (
     "A quote on this line is never closed, or stands inside a cell. Put the whole cell in quotes,"
     ' and write a quote inside it as "", not as \\".'
@@ -56,8 +58,8 @@ class Quotes:
         ends = lines.filter("odd", wide)
         pairs = ends.filter("runs_on").join(ends.filter("resumes"), on="row", maintain_order="left")
         for row, first, last, end in pairs.select("row", "line", "line_right", "number_right").iter_rows():
-            cells = zip(first.split(self._separator), last.split(self._separator))
-            if all(_are_alike(*pair) for pair in cells):
+            cells = first.split(self._separator), last.split(self._separator)
+            if _begin_alike(*cells) and _begin_alike(*map(reversed, cells)):
                 return [(row, SWALLOWS.format(plural(end - row, "line")))]
         return []
 
@@ -76,8 +78,11 @@ class Quotes:
         return self._lines.filter(test).head(1).collect().is_empty()
 
 
-def _are_alike(one: str, other: str) -> bool:
-    """Whether two cells could be of one column: not a number and a word."""
-    if not (one.strip() and other.strip()) or '"' in one + other:
-        return True
-    return len({bool(re.fullmatch(r"\W*\d[\d\W]*(e[-+]?\d+)?", cell)) for cell in (one, other)}) == 1
+def _begin_alike(row: Iterable[str], other: Iterable[str]) -> bool:
+    """Whether, up to the first open quote, no number in one row stands over a word in the other."""
+    for cells in zip(row, other):
+        if any(cell.count('"') % 2 for cell in cells):
+            break
+        if len({bool(NUMBER.fullmatch(cell)) for cell in cells if cell.strip('" \r')}) > 1:
+            return False
+    return True
