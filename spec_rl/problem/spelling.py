@@ -36,14 +36,15 @@ def one_spelling_each(names: Iterable[str]) -> list[str]:
     return list(chosen.values())
 
 
-def case_twins(names: Iterable[str]) -> list[list[str]]:
-    """The groups of names that differ only in letter case."""
+def near_twins(names: Iterable[str]) -> list[list[str]]:
+    """The groups of names that may or may not be meant as one: `New`, `new` and `new.`, or `2` and `2.000`."""
     names = list(dict.fromkeys(names))
-    if (together := "".join(names)) == together.lower():
+    if (together := "".join(names)) == together.lower() and "." not in together:
         return []
     groups: dict[str, list[str]] = {}
     for name in names:
-        groups.setdefault(plain_spelling(name).casefold(), []).append(name)
+        folded = plain_spelling(name).casefold().removesuffix(".000").removesuffix(".")
+        groups.setdefault(folded, []).append(name)
     return [group for group in groups.values() if len(group) > 1]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spec_rl.diagnostics import Diagnostic, listing, quoted, warning
 from spec_rl.problem import Log, Model, Names
-from spec_rl.problem.spelling import case_twins
+from spec_rl.problem.spelling import near_twins
 
 MANY_VALUES = 1_000
 FEW_VISITS = 30
@@ -16,13 +16,13 @@ MEASUREMENT = re.compile(r"(?<![\w.])\d+(\.\d+|,\d{3,})(e-?\d+)?(?![\w.])")
 def lint_names(source: Model | Log, section: str) -> Iterator[Diagnostic]:
     states, actions = _written(source.states), _written(source.actions)
     # An edge with no action is named after its destination, which need not be said twice.
-    twins = {tuple(group): "actions" for names in actions.values() for group in case_twins(names)}
-    twins |= {tuple(group): "states" for names in states.values() for group in case_twins(names)}
+    twins = {tuple(group): "actions" for names in actions.values() for group in near_twins(names)}
+    twins |= {tuple(group): "states" for names in states.values() for group in near_twins(names)}
     for kind in ("states", "actions"):
         if groups := [group for group, its_kind in twins.items() if its_kind == kind]:
             shown = "; ".join(map(listing, groups[:5])) + (f"; and {len(groups) - 5:,} more" if groups[5:] else "")
             message = (
-                f"These differ only in letter case, and are separate {kind}: {shown}."
+                f"These are separate {kind}, since letter case and punctuation count: {shown}."
                 " If they are one, spell it one way."
             )
             yield warning("similar-names", message, (section,))

@@ -8,7 +8,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, quoted
 from spec_rl.problem.arrays import Flags, Ints
-from spec_rl.problem.spelling import case_twins
+from spec_rl.problem.spelling import near_twins
 
 MOST_ROWS = 20
 MOST_COMPARED = 50_000
@@ -30,9 +30,9 @@ def report_rows(
         )
 
 
-def case_hint(name: str, names: Iterable[str]) -> str:
-    """A sentence on a name that differs from this one only in letter case, and so may hold its other rows; or none."""
+def twin_hint(name: str, names: Iterable[str]) -> str:
+    """A sentence on a name that is nearly this one, and so may hold its other rows; or nothing."""
     twins = [
-        other for group in case_twins(islice(names, MOST_COMPARED)) if name in group for other in group if other != name
+        other for group in near_twins(islice(names, MOST_COMPARED)) if name in group for other in group if other != name
     ]
-    return f" {quoted(name)} and {quoted(twins[0])} are two names, as letter case counts." if twins else ""
+    return f" {quoted(name)} and {quoted(twins[0])} are two names: spell them one way." if twins else ""

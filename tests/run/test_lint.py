@@ -58,3 +58,8 @@ def test_letter_case_in_one_of_a_frames_state_columns():
 def test_measurements_as_the_state(speeds, expected):
     log = spec_rl.read_log(pl.DataFrame({"speed": speeds, "reward": 1}), one_step=True, columns={"state": "speed"})
     assert codes(log.diagnostics) == expected and all('"speed"' in one.message for one in log.diagnostics)
+
+
+@pytest.mark.parametrize("names", [("wait", "wait."), ("2", "2.000")])
+def test_names_that_differ_in_their_ending(names):
+    assert codes(spec_rl.load(episodes([(name, None, 1) for name in names])).diagnostics) == ["similar-names"]

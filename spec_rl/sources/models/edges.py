@@ -11,7 +11,7 @@ from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, offsets, per_r
 from spec_rl.problem.model import expected
 from spec_rl.problem.names import sole_action
 from spec_rl.problem.probabilities import SUM_TOLERANCE
-from spec_rl.sources.faults import case_hint, report_rows
+from spec_rl.sources.faults import report_rows, twin_hint
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _checked_probabilities(edges: Edges, first: Ints, faults: list[Diagnostic]) 
         )
         message = f"The probabilities of {edges.move(row)} sum to {sums[pair]:.10g}, not 1. {hint}."
         for names, code in ((edges.states, edges.source), (edges.actions, edges.action)):
-            message += case_hint(names[code[row]], names)
+            message += twin_hint(names[code[row]], names)
         return error(
             "probability-sum", message, edges.place(int(first[pair + 1]) - 1 if listed_twice else row, "probability")
         )

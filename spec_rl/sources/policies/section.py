@@ -23,7 +23,7 @@ from spec_rl.diagnostics import (
 from spec_rl.problem import Choices, Log, Model, Names, Policy
 from spec_rl.problem.arrays import Flags, Floats, Ints, ratio, spread, total
 from spec_rl.problem.probabilities import SUM_TOLERANCE
-from spec_rl.sources.faults import case_hint, report_rows
+from spec_rl.sources.faults import report_rows, twin_hint
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.policies.columns import find_saved
 from spec_rl.spec.files import local_file
@@ -126,7 +126,7 @@ def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults:
         name = rows.states[rows.state[row]]
         message = (
             f"The policy's probabilities in {quoted(name)} must be from 0 to 1 and sum to 1;"
-            f" they sum to {sums[cell[row]]:.10g}.{case_hint(name, rows.states)}"
+            f" they sum to {sums[cell[row]]:.10g}.{twin_hint(name, rows.states)}"
         )
         if sums[cell[row]] >= 2:
             message += " If the file holds several results, keep one."
