@@ -44,5 +44,8 @@ def _measurements(log: Log, states: dict[str, list[str]]) -> Iterator[Diagnostic
 
 def _written(names: Names) -> dict[str, list[str]]:
     """The different labels, or each variable's different values, where they are text."""
-    columns = names.variables or {"": names.labels}
-    return {title: list(dict.fromkeys(one.tolist())) for title, one in columns.items() if one.dtype.kind in "OU"}
+    if not names.variables:
+        return {"": names.text} if names.labels.dtype.kind in "OU" else {}
+    return {
+        title: list(dict.fromkeys(one.tolist())) for title, one in names.variables.items() if one.dtype.kind in "OU"
+    }

@@ -2,10 +2,13 @@
 
 import json
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spec_rl import read_log
+from spec_rl.problem import Names
 from spec_rl.problem.spelling import plain_spelling
 from support import answer, episodes, fault, faults, model, run
 
@@ -93,3 +96,9 @@ def test_a_sum_that_letter_case_split_says_so(second):
 @given(st.text() | st.text("-0.12,=() \xa0\u200b\u0301e\u2212"))
 def test_a_plain_spelling_is_its_own(name):
     assert plain_spelling(plain_spelling(name)) == plain_spelling(name)
+
+
+@given(st.lists(st.text("-0.1,=) \t\xa0\u200b\u0301eé\u2212", max_size=5).filter(plain_spelling), min_size=1))
+def test_a_table_and_a_spec_tell_the_same_names_apart(cells):
+    log = read_log(pl.DataFrame({"state": cells, "reward": 1}), one_step=True)
+    assert log.state.tolist() == Names.in_order(cells).find_all(cells).tolist() == log.states.find_all(cells).tolist()

@@ -115,7 +115,7 @@ def _unique_cells(column: pl.Series) -> tuple[pl.Series, Ints]:
 def _plain_spellings(text: pl.Series) -> pl.Series:
     """Only the unusual cells pass through Python, and not the commonest of those: a million ids written as floats."""
     text = text.zip_with(~text.str.contains(r"^[1-9][0-9]*\.0$").fill_null(False), text.str.strip_suffix(".0"))
-    unusual = text.str.contains(UNUSUAL).arg_true()
+    unusual = (text.str.contains(UNUSUAL) | (text != text.str.normalize("NFKC"))).arg_true()
     if len(unusual):
         text = text.scatter(unusual, list(map(plain_spelling, text.gather(unusual).to_list())))
     return _blank_as_null(text)
