@@ -4,7 +4,7 @@ state is Markov; all the values then solve one linear system, and their errors p
 import numpy as np
 
 from spec_rl import Log
-from spec_rl.numerics import Chain, Floats, Ints, distinct, offsets, ratio, total, without_unknown
+from spec_rl.numerics import Chain, Floats, Ints, LinearSystem, distinct, offsets, owners, ratio, total, without_unknown
 from spec_rl_montecarlo.samples import Samples
 
 GROUPS = 1024
@@ -24,10 +24,8 @@ class Completion:
             pairs, own = distinct(log.pair[imputed], len(log.pair_counts))
             self.cut_at[log.imputed] = states + own
             donors = log.donors()
-            node, episode = (
-                np.searchsorted(pairs, log.pair[donors]),
-                np.searchsorted(log.first_step, donors, "right") - 1,
-            )
+            node = np.searchsorted(pairs, np.arange(len(log.pair_counts)))[log.pair[donors]]
+            episode = owners(log.first_step)[donors]
             donated = Samples(states + node, np.zeros(len(donors)), episode, np.ones(len(donors)))
             visits = np.append(visits, np.bincount(node))
         self.parts = [(samples, self.cut_at[samples.episode]) for samples in batches]
@@ -42,12 +40,12 @@ class Completion:
         # With no samples, or only cut ones that lean on each other, a state's value is not determined.
         self.unknown = chain.trapped()
         self.unknown[:states] |= (visits[:states] == 0) & ~log.terminal
-        self.chain, self.visits = chain.without(self.unknown), visits
+        self.system, self.visits = LinearSystem(*chain.without(self.unknown)), visits
 
     def solve(self, means: Floats) -> Floats:
         """All the unknowns, the states' values first."""
         gains = np.where(self.unknown, 0, np.pad(means, (0, len(self.unknown) - len(means))))
-        values, lost = self.chain.totals(np.stack([gains, self.unknown], axis=1)).T
+        values, lost = self.system.solve(np.stack([gains, self.unknown], axis=1)).T
         return without_unknown(values, lost, lost)
 
     def errors(self, solved: Floats, start: Samples, start_value: float) -> tuple[Floats, Floats]:
@@ -63,7 +61,7 @@ class Completion:
             surprise = np.nan_to_num(samples.seen + samples.rest * known[cut_at] - solved[samples.state])
             np.add.at(effect, samples.state * np.int64(groups) + group[samples.episode], surprise)
         scale = ratio(np.ones(size), np.sqrt(self.visits * np.maximum(self.visits - 1.0, 0)), 0)
-        effect = self.chain.totals(effect.reshape(size, groups) * scale[:, None])
+        effect = self.system.solve(effect.reshape(size, groups) * scale[:, None])
 
         own = total(start.completed(known[self.cut_at]) - start_value, group, groups)
         leaning = np.einsum("s,sg->g", total(start.rest, self.cut_at, size), effect)

@@ -1,7 +1,6 @@
 """Mean returns, and their confidence intervals."""
 
 from collections.abc import Iterator
-from functools import reduce
 from itertools import islice
 
 import numpy as np
@@ -73,8 +72,8 @@ def _intervals(first: MeanReturns, start: Samples, confidence: float) -> Floats:
         return Spread.of(np.nan_to_num(batch.completed(after) - figures[batch.state], False), batch.state, len(figures))
 
     whole = start._replace(state=np.full(len(start.seen), len(first.values)))
-    pooled = reduce(Spread.joined, on_threads(spread_of, first.batches))
-    spread = pooled.joined(spread_of(whole))
+    pooled = Spread.pooled(on_threads(spread_of, first.batches))
+    spread = Spread.pooled([pooled, spread_of(whole)])
     if first.completion is None:
         error, skew = np.sqrt(ratio(spread.second, samples * (samples - 1.0))), spread.skew
     else:

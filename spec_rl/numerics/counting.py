@@ -9,6 +9,7 @@ from spec_rl.diagnostics import Diagnostic, listing, warning
 from spec_rl.numerics.bellman import Bellman
 from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.intervals import Spread
+from spec_rl.numerics.kernels import in_blocks
 from spec_rl.problem import Log, Model, Names, Policy
 from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, magnitude, offsets, per_run, ratio, spread, total
 
@@ -43,13 +44,20 @@ class Counted(NamedTuple):
 
     def surprises(self, values: Floats, discount: float) -> Spread:
         """Of each counted step's reward and next value, about their mean; for each of the log's pairs."""
-        transitions, log = self.transitions, self.transitions.log
-        pair, pairs = log.pair[self.steps], len(log.pair_counts)
+        transitions, log, model = self.transitions, self.transitions.log, self.model
         ahead = transitions.as_counted(discount * values[transitions.successor])
-        target = log.reward[self.steps] + ahead[transitions.of_step[self.steps]]
-        surprise = target - ratio(total(target, pair, pairs), np.bincount(pair, minlength=pairs))[pair]
-        surprise[np.abs(surprise) < 1e-12 * magnitude(target)] = 0
-        return Spread.of(surprise, pair, pairs)
+        mean = np.zeros(len(log.pair_counts))
+        mean[self.pairs] = model.reward + self.chance_of(values, discount)
+        excess = ahead - mean[transitions.pair]
+        rounding = 1e-12 * (magnitude(ahead) + magnitude(mean))
+
+        def spread_of(block: slice) -> Spread:
+            counted = self.steps if isinstance(self.steps, slice) else self.steps[block]
+            kind = transitions.of_step[block][counted].astype(np.intp)
+            surprise = log.reward[block][counted] + excess[kind]
+            return Spread.of(surprise * (np.abs(surprise) > rounding), transitions.pair[kind], len(mean))
+
+        return Spread.pooled(in_blocks(spread_of, len(log.state), len(mean)))
 
     def chance_of(self, amounts: Floats, discount: float) -> Floats:
         """For each pair, the discounted mean of a figure over its successors."""

@@ -1,6 +1,7 @@
 """Confidence intervals. The quantiles are computed here, since importing SciPy would double a small run's time."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -74,8 +75,9 @@ class Spread(NamedTuple):
         samples = np.bincount(group, minlength=groups)
         return cls(samples, second, third, fourth, above.sum(), np.einsum("i,i", above, above))
 
-    def joined(self, other: "Spread") -> "Spread":
-        return Spread(*(mine + theirs for mine, theirs in zip(self, other)))  # type: ignore[operator]
+    @classmethod
+    def pooled(cls, parts: Iterable["Spread"]) -> "Spread":
+        return cls._make(map(sum, zip(*parts)))
 
     @property
     def skew(self) -> Floats:

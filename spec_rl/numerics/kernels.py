@@ -26,6 +26,7 @@ WORTH_STARTING_NUMBA = 2_500_000
 WORTH_LOADING_A_KERNEL = 30_000
 WORTH_A_THREAD = 150_000
 TOO_LONG_TO_BLOCK = 20_000_000
+BLOCK_ROWS = 1 << 16
 
 one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 """Set in a worker, whose neighbours have the other cores."""
@@ -81,6 +82,12 @@ def on_threads(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     if one_thread.get() or _cores() == 1 or len(items) < 4:
         return list(map(function, items))
     return list(_pool().map(function, items))
+
+
+def in_blocks(function: Callable[[slice], R], rows: int, fixed_cost: int = 0) -> list[R]:
+    """Map a function over blocks of rows that stay in the processor's cache, unless each has a large fixed cost."""
+    size = max(BLOCK_ROWS, 4 * fixed_cost)
+    return on_threads(function, [slice(begin, begin + size) for begin in range(0, max(rows, 1), size)])
 
 
 def ahead(function: Callable[[int], R], work: int) -> Callable[[], R]:

@@ -14,7 +14,7 @@ from spec_rl.problem.arrays import Floats, Ints, distinct, first_flagged, offset
 
 FEWEST_STEPS = 20
 """A state is split by a memory only where each action of the policy is left with this many steps."""
-SIGNIFICANT = 3.5
+SIGNIFICANT = 3.3
 """In standard errors. A Markov log fails one of the four tests about once in 500."""
 
 

@@ -1,6 +1,6 @@
 """What a policy earns on a counted model, and how each logged step moved that figure."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.counting import Counted
 from spec_rl.numerics.estimates import Estimate, Units
 from spec_rl.numerics.intervals import Spread
+from spec_rl.numerics.kernels import in_blocks
 from spec_rl.problem import Policy, Problem
 from spec_rl.problem.arrays import Floats, Ints, per_run, ratio, spread, total
 
@@ -72,14 +73,14 @@ class Valuation:
         steps: Ints | slice = slice(None),
         fixed_origins: bool = False,
     ) -> Estimate:
-        """The mean over episodes of `weight` times the value of their `origin`, by default their first state.
+        """The mean over episodes of `weight` times the value of their `origin`, by default simply of their first state.
 
         The influence is that of `steps`. If the model was not counted from those, its sum is the model's error, to
         first order. With `fixed_origins`, the luck of which origins the episodes had is left out of it.
         """
-        origin = self.log.first_state if origin is None else origin
-        share = np.broadcast_to(weight * self.scale / len(origin), len(origin))
-        exposure = self._exposure(total(share, origin % len(self.untried), len(self.untried)))
+        from_start, origin = origin is None, self.log.first_state if origin is None else origin
+        share, size = np.broadcast_to(weight * self.scale / len(origin), len(origin)), len(self.untried)
+        exposure = self._exposure(self._from_start if from_start else self._presence(total(share, origin % size, size)))
         influence = units.totals(self._influence(exposure, steps), steps)
         worth = np.where(share > 0, share * self.values[origin], 0)
         influence[: len(origin)] += 0 if fixed_origins else worth - worth.mean()
@@ -101,7 +102,7 @@ class Valuation:
         """The share of the policy's discounted decisions that the log never tried."""
         if not self.untried.any():
             return 0.0
-        visits = sum(self._presence(self.counted.model.start)) * (~self.counted.model.terminal | self.counted.unknown)
+        visits = sum(self._from_start) * (~self.counted.model.terminal | self.counted.unknown)
         return float((visits * self.untried).sum() / visits.sum())
 
     def observed(self) -> float:
@@ -112,11 +113,11 @@ class Valuation:
         chain = self.chain._replace(weight=self.chain.weight * spread(stays, self.chain.first))
         return float((model.start * np.nan_to_num(chain.totals(stays * self._mean(self.reward, 0)))).sum())
 
-    def _exposure(self, start: Floats) -> Exposure:
+    def _exposure(self, presence: Iterable[Floats]) -> Exposure:
         model, transitions, pairs = self.counted.model, self.counted.transitions, self.counted.pairs
-        visits, ahead = np.zeros(len(start)), np.zeros(len(transitions.pair))
+        visits, ahead = np.zeros(len(self.untried)), np.zeros(len(transitions.pair))
         taken, expected, now = np.zeros((3, len(self.log.choices.pair_action)))
-        for stage, present in enumerate(self._presence(start)):
+        for stage, present in enumerate(presence):
             values, later = map(np.nan_to_num, self._stages[stage : stage + 2])
             now[pairs] = present[model.pair_state] * self._probability(stage)
             # The logged policy was itself counted, so its choice of action is part of a step's luck.
@@ -127,11 +128,24 @@ class Valuation:
 
     def _influence(self, exposure: Exposure, steps: Ints | slice) -> Floats:
         """How far each of these steps moves the value, if they alone stand for their pairs."""
-        transitions, pair = self.counted.transitions, self.log.pair[steps]
+        transitions = self.counted.transitions
+        kind, paid = transitions.of_step[steps], self.paid[steps]
         weight = None if transitions.weight is None else transitions.weight[steps]
-        surprise = exposure.taken[pair] * self.paid[steps]
-        surprise += exposure.ahead[transitions.of_step[steps]] - exposure.expected[pair]
-        return ratio(surprise if weight is None else surprise * weight, np.bincount(pair, weight)[pair])
+        share = ratio(np.ones(1), transitions.per_pair(np.bincount(kind, weight, len(transitions.pair))), 0)
+        slope = (share * exposure.taken)[transitions.pair]
+        intercept = share[transitions.pair] * (exposure.ahead - exposure.expected[transitions.pair])
+        influence = np.empty(len(kind))
+
+        def fill(block: slice) -> None:
+            own = kind[block].astype(np.intp)
+            influence[block] = (slope[own] * paid[block] + intercept[own]) * (1 if weight is None else weight[block])
+
+        in_blocks(fill, len(kind))
+        return influence
+
+    @cached_property
+    def _from_start(self) -> list[Floats]:
+        return list(self._presence(self.scale * self.counted.model.start))
 
     def _presence(self, start: Floats) -> Iterator[Floats]:
         """The discounted chance of each state at each decision or, with no horizon, its sum over all of them."""

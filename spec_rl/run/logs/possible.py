@@ -38,7 +38,7 @@ def _most(problem: Problem, sign: int) -> float:
     log = problem.log
     top = float(log.reward.max() if sign > 0 else -log.reward.min())
     if top <= 0:
-        return 0.0
+        return 0.0 if len(log.reward) >= OFTEN else math.inf
     if top != 1 and np.count_nonzero(log.reward == sign * top) < OFTEN:
         return math.inf
     paid: Floats = per_run(np.add, (sign * log.reward > 0).astype(np.int32), log.first_step)

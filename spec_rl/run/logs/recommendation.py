@@ -82,7 +82,7 @@ class Judge:
         result, given = _with_baseline(self.problem, result, self.registry), self.problem.policy
         if result.baseline is None or given is None:
             return result
-        if np.array_equal(given.probability, policy.probability) and np.array_equal(given.stages, policy.stages):  # type: ignore[arg-type]
+        if _same(given, policy):
             same = result.baseline._replace(start_value=comparison.estimate.value, gain=result.gain, loss=0.0)
             return replace(result, baseline=same)
         loss = comparison.estimate.minus(self.valuation(given).estimate(self.units).identified())
@@ -118,6 +118,8 @@ def _choose(candidates: Candidates, judge: Judge) -> tuple[Choice, Estimate | No
             raise
         except SpecError:
             continue
+        if worth is not None and _same(choice.policy, best.policy):
+            continue
         if beats(its_worth := valued(method, choice), worth, 0 if failing else TO_SWITCH):
             best, worth = choice, its_worth
     return best, worth
@@ -137,6 +139,10 @@ def _with_baseline(problem: Problem, result: Result, registry: Registry) -> Resu
     return replace(
         result, baseline=compare(problem, problem.policy, with_start_value(result, problem.log.start), registry)
     )
+
+
+def _same(one: Policy, other: Policy) -> bool:
+    return np.array_equal(one.probability, other.probability) and np.array_equal(one.stages, other.stages)  # type: ignore[arg-type]
 
 
 def _policy_of(result: Result) -> Policy:
