@@ -14,19 +14,20 @@ from spec_rl.problem.arrays import Floats, Ints, distinct, first_flagged, offset
 
 FEWEST_STEPS = 20
 """A state is split by a memory only where each action of the policy is left with this many steps."""
-SIGNIFICANT = 3.3
-"""In standard errors. A Markov log fails one of the four tests about once in 500."""
+SIGNIFICANT = 3.5
+"""In standard errors. A Markov log fails one of the four tests about once in 400."""
 
 
-class Violation(NamedTuple):
+class Shift(NamedTuple):
+    """How far the start value moves when the state remembers something more."""
+
     memory: str
-    """What predicts the future beyond the state."""
-    shift: float
-    """How far remembering it moves the start value."""
+    size: float
+    significant: bool
 
 
-def markov_violation(problem: Problem, policy: Policy | None, only_cuts: bool, tolerance: float) -> Violation | None:
-    """The memory that moves the start value most, if beyond both chance and `tolerance` (after Hausman, 1978).
+def markov_shifts(problem: Problem, policy: Policy | None, only_cuts: bool) -> Iterator[Shift]:
+    """One for each memory that the log has the data to test (after Hausman, 1978).
 
     With `only_cuts` the answer takes from the model just the values that complete cut episodes.
     """
@@ -37,17 +38,13 @@ def markov_violation(problem: Problem, policy: Policy | None, only_cuts: bool, t
     def valued(log: Log, policy: Policy | None) -> Estimate:
         return Valuation(count(log), policy, problem).estimate(units, log.last_state if only_cuts else None, weight)
 
-    found, without = [], None
+    without = None
     for memory, after in _memories(log):
-        if (refined := _remembering(plain, after, policy)) is None:
-            continue
-        without = without or valued(plain, policy and Policy(policy.probability))
-        remembering = valued(*refined)
-        shift = remembering.value - without.value
-        error = np.sqrt(((remembering.influence - without.influence) ** 2).sum())
-        if abs(shift) > max(tolerance, SIGNIFICANT * error, 1e-9 * abs(remembering.value)):
-            found.append(Violation(memory, shift))
-    return max(found, key=lambda violation: abs(violation.shift), default=None)
+        if refined := _remembering(plain, after, policy):
+            without, remembering = without or valued(plain, policy and Policy(policy.probability)), valued(*refined)
+            size = abs(remembering.value - without.value)
+            error = np.sqrt(((remembering.influence - without.influence) ** 2).sum())
+            yield Shift(memory, size, size > max(SIGNIFICANT * error, 1e-9 * abs(without.value)))
 
 
 def _memories(log: Log) -> Iterator[tuple[str, Ints]]:

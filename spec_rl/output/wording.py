@@ -1,6 +1,7 @@
 """The sentences that the text output and the report share."""
 
 import math
+from collections.abc import Iterator
 
 from spec_rl.diagnostics import plural
 from spec_rl.output.figures import figure, interval
@@ -18,9 +19,9 @@ RECOMMENDED = {
     "cannot tell": "nothing is shown to be better than the logged policy",
 }
 MARKOV = {
-    None: "",
-    True: " It takes the state to be Markov, which the log does not contradict.",
-    False: " It takes the state to be Markov, which the log contradicts.",
+    "passed": "a test did not refute, and cannot prove",
+    "failed": "the log refutes",
+    "untested": "the log has too few different histories to test",
 }
 
 
@@ -59,7 +60,7 @@ def findings(result: Result) -> list[str]:
         ]
     if result.baseline:
         lines.append(f"The spec's policy {_baseline(result.baseline, result)}.")
-    return [*lines, *_extrapolation(result), *result.notes, trust(result)]
+    return [*lines, *_assumptions(result), *result.notes, trust(result)]
 
 
 def _within(result: Result, ends: tuple[float, float] | None) -> str:
@@ -79,14 +80,18 @@ def _baseline(baseline: Baseline, result: Result) -> str:
     )
 
 
-def _extrapolation(result: Result) -> list[str]:
-    if result.assumptions is None or not result.assumptions.extrapolated_share > 0:
-        return []
-    observed, share, _ = result.assumptions
-    amount = "Under 1%" if share < 0.01 else f"{min(share, 0.99) if observed else 1:.0%}"
-    return [
-        f"{amount} of the start {value_word(result)} is extrapolated past the cuts; {figure(observed, 4)} comes before."
-    ]
+def _assumptions(result: Result) -> Iterator[str]:
+    if result.assumptions is None:
+        return
+    observed, share, markov = result.assumptions
+    if share > 0:
+        amount = "Under 1%" if share < 0.01 else f"{min(share, 0.99) if observed else 1:.0%}"
+        yield (
+            f"{amount} of the start {value_word(result)} is extrapolated past the cuts;"
+            f" {figure(observed, 4)} comes before them."
+        )
+    if markov:
+        yield f"The answer takes the state to be Markov, which {MARKOV[markov]}."
 
 
 def earnings(policy: Baseline, best: Result) -> str:
@@ -121,15 +126,10 @@ def trust(result: Result) -> str:
     if result.log is None:
         return "No error bound is known for this answer."
     episodes = plural(result.log["episodes"], "episode")
-    markov = MARKOV[result.assumptions and result.assumptions.markov]
-    if result.intervals is None and result.off_policy is None:
-        flattery = (
-            ", and flatters the policy that they chose" if result.optimized and result.choices.has_choices else ""
-        )
-        return f"Counted from {episodes}, with no error bound: it is only as good as the counts{flattery}.{markov}"
-    return (
-        f"Estimated from {episodes}{'; the intervals show the sampling error' * bool(result.start_interval)}.{markov}"
-    )
+    if result.intervals is not None or result.off_policy is not None:
+        return f"Estimated from {episodes}{'; the intervals show the sampling error' if result.start_interval else ''}."
+    flattery = ", and flatters the policy that they chose" if result.optimized and result.choices.has_choices else ""
+    return f"Counted from {episodes}, with no error bound: it is only as good as the counts{flattery}."
 
 
 def log_lines(result: Result) -> list[str]:

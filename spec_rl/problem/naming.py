@@ -43,7 +43,6 @@ def to_dict(result: Result) -> dict[str, Any]:
         and {"steps": _known(curve.steps), "reward": _known(curve.reward), "start_value": _known(curve.start_value)},
         "baseline": _baseline(result),
         "log": _log(result),
-        "notes": list(result.notes),
         "trace": None if result.trace is None else [line.to_dict() for line in result.trace],
     }
 
@@ -143,5 +142,6 @@ def _log(result: Result) -> dict[str, Any] | None:
         "observed_value": number(observed),
         "extrapolated_share": number(extrapolated),
         "markov": markov,
+        "notes": list(result.notes),
         "off_policy": evidence,
     }

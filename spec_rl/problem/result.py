@@ -77,8 +77,8 @@ class Assumptions(NamedTuple):
     observed_value: float
     """The part of the start value that comes before the cuts."""
     extrapolated_share: float
-    markov: bool | None
-    """Whether the state passed a test of the Markov property; `None` if the answer does not lean on it."""
+    markov: Literal["passed", "failed", "untested"] | None
+    """How the state fared in a test of the Markov property; `None` if the answer does not lean on it."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,7 +110,7 @@ class Result:
     work: str | None = None
     """What the answer took, such as "12 sweeps"."""
     notes: Sequence[str] = ()
-    """Sentences for the reader that call for no action, such as why an interval is missing."""
+    """On a log: sentences for the reader that call for no action, such as why an interval is missing."""
     diagnostics: Sequence[Diagnostic] = ()
 
     choices: Choices = field(default=None)  # type: ignore[assignment]  # None only until the core has named it

@@ -75,8 +75,8 @@ def coverage(problem, method, options, max_steps, episodes, trials):
     return {kind: np.mean(held) for kind, held in hits.items() if held}
 
 
-def main(trials):
-    print("| problem | episodes | method | states | start | difference |\n| --- | --- | --- | --- | --- | --- |")
+def clean_logs(trials):
+    print("| problem | method | states | start | difference |\n| --- | --- | --- | --- | --- |")
     for name, problem, methods, episodes in (
         ("random walk", random_walk(), ON_POLICY, 300),
         ("shop", shop(), ON_POLICY, 400),
@@ -86,8 +86,24 @@ def main(trials):
             for ending, max_steps in (("whole", 10**6), ("cut at 5 steps", 5)):
                 shares = coverage(problem, method, options, max_steps, episodes, trials)
                 cells = [f"{shares[kind]:.1%}" if kind in shares else "-" for kind in ("states", "start", "difference")]
-                print(f"| {name} | {episodes:,}, {ending} | {label} | {' | '.join(cells)} |", flush=True)
+                print(f"| {name}, {episodes:,} {ending} | {label} | {' | '.join(cells)} |", flush=True)
+
+
+def awkward_logs(trials):
+    """Returns the trials that fall short."""
+    from trials import TRIALS, shares
+
+    print("| log | given | of those, held |\n| --- | --- | --- |")
+    short = []
+    for name, (trial, most_missed, fewest_given) in TRIALS.items():
+        missed, given = shares(trial, trials)
+        print(f"| {name} | {given:.1%} | {f'{1 - missed / given:.1%}' if given else '-'} |", flush=True)
+        short += [name] * bool(missed > most_missed or given < fewest_given)
+    return short
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    count = int(sys.argv[1]) if sys.argv[1:] else 1000
+    clean_logs(count)
+    print()
+    sys.exit(f"short: {'; '.join(short)}" if (short := awkward_logs(count)) else 0)

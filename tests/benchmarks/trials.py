@@ -85,13 +85,13 @@ def short_windows(rng, algorithm=None, policy=False, episodes=3000):
     return solve(columns, {}, algorithm, 0.95, policy=written).start_interval, process.value(target, 0.95)
 
 
-def two_kinds(rng, customers=3000):
+def two_kinds(rng, kinds, customers=3000):
     """Half the subscribers are loyal, and the state does not say which."""
-    churn = rng.choice([0.02, 0.3], customers)
+    churn = rng.choice(kinds, customers)
     life, window = rng.geometric(churn), rng.integers(1, 13, customers)
     episode, step = rows_of(np.minimum(life, window))
     columns = {"episode": episode, "state": 0 * step, "reward": 10 + 0 * step, "terminated": step == life[episode] - 1}
-    return solve(columns, {}).start_interval, (10 / 0.02 + 10 / 0.3) / 2
+    return solve(columns, {}).start_interval, np.mean(10 / np.array(kinds))
 
 
 def momentum(rng, customers=3000):
@@ -181,7 +181,9 @@ TRIALS = {
     "export with about ten endings": (partial(export, form="flag", churn=0.005, customers=300), 0.08, 0.9),
     "five states seen for 1 to 3 steps": (short_windows, 0.08, 0.98),
     "the same, for another policy": (partial(short_windows, policy=True), 0.08, 0.98),
-    "not Markov: two kinds of customer": (two_kinds, 0.08, 0),
+    "not Markov: customers who leave at 2% or 30%": (partial(two_kinds, kinds=[0.02, 0.3]), 0.08, 0),
+    # Too slight for this many episodes to show. It is here to measure what is lost, and no method could pass it.
+    "not Markov: at 3% or 8%": (partial(two_kinds, kinds=[0.03, 0.08]), 1, 0),
     "not Markov: the previous page matters": (momentum, 0.08, 0),
     "revenue from 2% of 1,000 visits": (partial(revenue, visits=1000, buy=0.02, spread=1.5), 0.1, 0.9),
     "revenue from 2% of 250 visits": (partial(revenue, visits=250, buy=0.02, spread=1), 0.1, 0.4),

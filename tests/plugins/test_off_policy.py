@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 import spec_rl
+from benchmarks.trials import Process, solve
 from support import answer, codes, episodes, fault
 
 LOG = [[("a", "x", 1, 0.5), ("b", "y", 2, 0.25)], [("a", "y", 3, 0.5)], [("a", "x", 0, 0.5), ("b", "x", 4, 0.75)]]
@@ -48,3 +50,43 @@ def test_propensities_are_needed_unless_they_may_be_counted():
 
 def test_a_propensity_of_zero_is_refused():
     assert "propensity" in fault(episodes([("s", "x", 1, 0)], policy="uniform")).message
+
+
+def split_test(new, chance=0.5, **settings):
+    log = [[("s", "old", int(e % 10 == 0), 0.5)] for e in range(500)]
+    log += [[("s", "new", int(e % 10 < new), chance)] for e in range(500)]
+    return episodes(*log, policy={"s": "new"}, **settings)
+
+
+@pytest.mark.parametrize("method", ["importance-sampling", "doubly-robust", "policy-evaluation"])
+@pytest.mark.parametrize(
+    ("new", "objective", "verdict"),
+    [(3, "maximize", "better"), (3, "minimize", "worse"), (0, "minimize", "better"), (1, "maximize", "cannot tell")],
+)
+def test_a_comparison_ends_in_a_verdict(method, new, objective, verdict):
+    assert answer(split_test(new, objective=objective), method)["log"]["off_policy"]["verdict"] == verdict
+
+
+def test_propensities_that_contradict_the_log_are_not_used():
+    weighted, robust = (
+        spec_rl.solve(split_test(3, chance=0.2), name) for name in ("importance-sampling", "doubly-robust")
+    )
+    assert codes(weighted.diagnostics) == codes(robust.diagnostics) == ["wrong-propensities"]
+    assert np.isnan(weighted.start_value) and robust.start_value == pytest.approx(0.3)
+
+
+def test_on_long_episodes_weights_give_nothing_and_the_counted_model_stands_in():
+    rng = np.random.default_rng(0)
+    process = Process(rng, 3, 2, 0.1)
+    columns, policy = process.play(rng, np.full(2000, 999)), dict.fromkeys(range(3), 1)
+    weighted, robust = (solve(columns, {}, name, policy=policy) for name in ("importance-sampling", "doubly-robust"))
+    assert np.isnan(weighted.start_value) and codes(weighted.diagnostics) == ["few-effective-episodes"]
+    assert robust.start_interval[0] < process.value(np.eye(2)[[1, 1, 1]]) < robust.start_interval[1]
+    assert robust.off_policy.basis == "counted" and robust.assumptions.markov == "passed"
+
+
+@methods
+def test_the_logging_policy_has_a_value_although_a_rare_action_never_came_up(method):
+    log = [[("s", "usual", e % 3, 0.992)] * 5 for e in range(40)] + [[("t", "rare", 0, 1)]]
+    found = answer(episodes(*log, policy={"s": {"usual": 0.992, "rare": 0.008}}), method)
+    assert found["start_value"] == pytest.approx(found["log"]["off_policy"]["logged_value"], rel=0.05)

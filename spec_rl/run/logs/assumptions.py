@@ -8,7 +8,7 @@ import numpy as np
 from spec_rl.diagnostics import plural, warning
 from spec_rl.extension.algorithm import Supports
 from spec_rl.numerics import Valuation, count, seen_returns
-from spec_rl.numerics.markov import markov_violation
+from spec_rl.numerics.markov import markov_shifts
 from spec_rl.problem import Assumptions, Log, Policy, Problem, Result
 
 MOST_BIAS = 0.75
@@ -35,13 +35,15 @@ def with_assumptions_tested(problem: Problem, result: Result, supports: Supports
     only_cuts = supports.reads == "log" and (result.off_policy is None or result.off_policy.basis == "weighted")
     if only_cuts and abs(beyond) <= tolerance:
         return replace(result, assumptions=Assumptions(observed, share, None))
-    violation = markov_violation(problem, policy, only_cuts, tolerance)
-    result = replace(result, assumptions=Assumptions(observed, share, violation is None))
-    if violation is None:
-        return result
+    shifts = list(markov_shifts(problem, policy, only_cuts))
+    violations = [shift for shift in shifts if shift.significant and shift.size > tolerance]
+    if not violations:
+        return replace(result, assumptions=Assumptions(observed, share, "passed" if shifts else "untested"))
+    memory, size, _ = max(violations, key=lambda shift: shift.size)
+    result = replace(result, assumptions=Assumptions(observed, share, "failed"))
     message = (
-        f"The state is not Markov: {violation.memory} predicts what follows, and remembering it moves the"
-        f" {'start value' if result.gain is None else 'gain'} by {abs(violation.shift):.3g}. An interval would leave"
+        f"The state is not Markov: {memory} predicts what follows, and remembering it moves the"
+        f" {'start value' if result.gain is None else 'gain'} by {size:.3g}. An interval would leave"
         " that out, so none is given. Add a column to `state` that holds what it lacks."
     )
     return _withheld(result, "not-markov", message)
