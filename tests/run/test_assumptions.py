@@ -23,7 +23,7 @@ def test_the_extrapolated_share_is_what_was_not_observed(objective):
 
 
 def test_a_log_too_small_to_test_does_not_pass():
-    assert answer(episodes("a+1 -> a+1 -> a", "a+2", discount=0.9))["log"]["markov"] == "untested"
+    assert answer(episodes("a+1 -> a+1 -> a", "a+2", discount=0.9), "optimal")["log"]["markov"] == "untested"
 
 
 def test_whole_episodes_extrapolate_nothing_and_need_no_markov_state():
