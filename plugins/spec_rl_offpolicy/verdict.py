@@ -76,6 +76,9 @@ def verdict(evidence: Evidence, found: Values, confidence: float, has_a_model: b
         ),
         diagnostics=doubts,
     )
+    if not supported and not doubts:
+        message = "The log never shows the policy coming to an end, so its value is unknown. Use a discount below 1."
+        doubts.append(warning("unknown-values", message, ("policy",)))
     if supported and result.start_interval is None and mean_ratio is None:
         doubts.append(_no_interval(errors, hopeless, has_a_model))
     return _with_state_intervals(result, evidence, found, errors)

@@ -163,7 +163,7 @@ def _other_successors(next_state: Ints, reading: Reading) -> Flags:
 def _other_endings(done: Flags, reading: Reading) -> Flags:
     """A `done` flag may also be set where a cut is flagged, and on either side of the step into a terminal state."""
     rows = reading.rows
-    closes = reading.terminal[rows.state] | np.isnan(rows.reward)
+    closes = reading.terminal[rows.state] | (np.isnan(rows.reward) & reading.last())
     done = (done & ~np.roll(closes, -1)) | (closes & (done | np.roll(done, 1)))
     ended = reading.last(reading.ended)
     return np.where(done, ~ended & (rows.truncated is None or ~rows.truncated), ended & ~reading.terminal[rows.state])
