@@ -30,7 +30,7 @@ class OffPolicyEstimator(Sampler):
         if isinstance(problem.source, Log) and problem.source.propensity is None and self.propensity == "logged":
             message = (
                 f"{self.name} needs the `propensity` with which each logged action was chosen. Add it to the log or,"
-                ' if the choice depended only on the state, set the option `propensity = "estimate"`.'
+                ' if the choice depended only on the state, set `algorithm = { propensity = "estimate" }`.'
             )
             yield error("missing-propensity", message, ("log",))
 

@@ -46,11 +46,12 @@ def verdict(evidence: Evidence, found: Values, confidence: float, has_a_model: b
     if supported and has_a_model and not errors.suffices:
         counted = compare_given(evidence.problem, evidence.policy, confidence)
         if counted.errors.suffices and not np.isnan(counted.estimate.value):
+            fault = "are wrong" if mean_ratio else f"leave an effective sample size of only {sound:,.0f}"
             return Result(
                 model_values[:-1],
                 start_interval=counted.errors.interval(counted.estimate),
                 off_policy=counted.evidence,
-                notes=["The weights cannot be relied on, so this is the counted model's value."],
+                notes=[f"The weights {fault}, so these are the counted model's figures."],
                 diagnostics=doubts,
             )
 

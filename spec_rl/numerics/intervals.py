@@ -87,9 +87,14 @@ class Spread(NamedTuple):
 
     @property
     def thin(self) -> Floats:
-        """From 1 for a group that shows no spread, to 0 for one whose variance rests on many samples."""
+        """From 1 for a group whose luck may hide the outcomes that matter, to 0 for one that has seen enough.
+
+        Its own variance must rest on many samples, and it must be large enough for what is rare in the others.
+        """
         with np.errstate(over="ignore", invalid="ignore"):
-            thin: Floats = np.clip(1 - np.nan_to_num(ratio(self.second**2, self.fourth, 0)) / WELL_SAMPLED, 0, 1)
+            telling = np.nan_to_num(ratio(self.second**2, self.fourth, 0))
+            rate = np.nan_to_num((self.second * ratio(telling, self.samples, 0)).sum() / self.second.sum())
+        thin: Floats = np.clip(1 - np.minimum(telling, rate * self.samples) / WELL_SAMPLED, 0, 1)
         return thin
 
     @property
@@ -124,7 +129,7 @@ def skewed_intervals(
     # A sample understates a long tail, and the more so the longer it is.
     tail = np.clip(tail * (1 + np.abs(tail)), UNSEEN_SKEW / np.maximum(samples, 2)[:, None], 1)
     hall = 3 / tail * (1 - np.cbrt(1 - tail * (quantile + tail / 6)))
-    reach = np.maximum(np.maximum(quantile, hall) * error[:, None], -math.log((1 - confidence) / 2) * unseen)
+    reach = np.hypot(np.maximum(quantile, hall) * error[:, None], -math.log((1 - confidence) / 2) * unseen)
     reach[~(reach.max(axis=1) > 1e-12 * np.abs(mean))] = np.nan
     return np.stack([mean - reach[:, 0], mean + reach[:, 1]], axis=1)
 

@@ -62,6 +62,8 @@ def _frame(result: Result, label: str, with_spec: bool) -> pl.DataFrame:
 
     constants = {"spec": (result.spec or "").encode(errors="replace").decode()} if with_spec else {}
     constants["algorithm"] = label
+    if result.verdict:
+        constants["verdict"] = result.verdict
     for key, value in (result.sweep or {}).items():
         constants[free_title(key, "sweep", columns)] = (
             json.dumps(value, default=str) if isinstance(value, list | dict) else value

@@ -18,6 +18,10 @@ RECOMMENDED = {
     "worse": "nothing is shown to be better, and this policy is worse than the logged one, so keep to that",
     "cannot tell": "nothing is shown to be better than the logged policy",
 }
+LAST_ROW = {
+    "survived": 'a step that did not end it (`last_step = "survived"`)',
+    "unknown": 'only where it stopped (`last_step = "unknown"`)',
+}
 MARKOV = {
     "passed": "a test did not refute, and cannot prove",
     "failed": "the log refutes",
@@ -139,6 +143,8 @@ def log_lines(result: Result) -> list[str]:
         f"Log: {plural(log['steps'], 'step')};"
         f" {log['terminated']:,} terminated and {plural(log['truncated'], 'cut episode')}."
     ]
+    if log["last_step"]:
+        lines.append(f"The last row of a cut episode is read as {LAST_ROW[log['last_step']]}.")
     if log["columns"]:
         named = {role: names if isinstance(names, str) else " + ".join(names) for role, names in log["columns"].items()}
         lines.append(

@@ -30,6 +30,8 @@ class Log:
     propensity: Floats | None = None
     imputed: Flags | None = None
     """The cut episodes whose last step went on to a state that was not recorded. Their `last_state` is a donor's."""
+    last_step: str | None = None
+    """How the last rows of cut episodes were read, where that was a question: "survived" or "unknown"."""
     columns: Mapping[str, str | list[str]] | None = None
     """The column of a table that played each role."""
     diagnostics: tuple[Diagnostic, ...] = ()
@@ -133,7 +135,7 @@ class Log:
         cut = int(self.cut.sum())
         episodes = len(self.last_state)
         counts = {"steps": len(self.state), "episodes": episodes, "terminated": episodes - cut, "truncated": cut}
-        return {"columns": None if self.columns is None else dict(self.columns), **counts}
+        return {"columns": None if self.columns is None else dict(self.columns), **counts, "last_step": self.last_step}
 
     def negated(self) -> Self:
         return replace(self, reward=-self.reward)

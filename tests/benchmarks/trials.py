@@ -129,6 +129,15 @@ def split_test(rng, visits, share, old, new, spread=0):
     return result.off_policy.difference_interval, (1 - share) * (new - old) * np.exp(spread**2 / 2)
 
 
+def rare_disaster(rng, algorithm, visits=600):
+    """The new way is a little cheaper on most days, and twice as likely to cost 500."""
+    shown = rng.random(visits) < 0.25
+    cost = rng.gamma(4, 2.5, visits) - 2 * shown + 500 * (rng.random(visits) < 0.01 * (1 + shown))
+    columns = {"state": [0] * visits, "action": 1 * shown, "propensity": np.where(shown, 0.25, 0.75), "reward": cost}
+    result = solve(columns, {"one_step": True}, algorithm, objective="minimize", policy=None if algorithm else {0: 1})
+    return result.off_policy.difference_interval, 2.25 if not algorithm or result.policy[0] else -0.75
+
+
 def ramp_up(rng, algorithm, visits=4000):
     """The new page is worse, but was shown more in the second week, when everyone bought more."""
     late = np.arange(visits) >= visits / 2
@@ -195,6 +204,7 @@ TRIALS = {
     "the same, on revenue": (partial(split_test, visits=5000, share=0.1, old=0.02, new=0.02, spread=1.5), 0.08, 0),
     "split test of 100 visits": (partial(split_test, visits=100, share=0.5, old=0.1, new=0.4), 0.08, 0.9),
     "split test, 5% against 7%": (partial(split_test, visits=20_000, share=0.2, old=0.05, new=0.07), 0.08, 0.99),
+    "split test with a rare disaster": (partial(rare_disaster, algorithm=None), 0.08, 0.9),
     "split test that ramps up": (partial(ramp_up, algorithm=None), 0.08, 0.98),
     "importance sampling, short episodes": (
         partial(long_episodes, ends=0.8, algorithm="importance-sampling"),
@@ -236,6 +246,7 @@ TRIALS = {
         0.9,
     ),
     "recommendation, a ramped split test": (partial(ramp_up, algorithm="optimal"), 0.1, 0.9),
+    "recommendation's gain, with a rare disaster": (partial(rare_disaster, algorithm="optimal"), 0.1, 0.9),
     "recommendation by Q-learning": (
         partial(recommendation, episodes=300, states=10, actions=4, effect=0.3, algorithm="q-learning"),
         0.1,

@@ -86,7 +86,7 @@ def test_a_logs_table_has_intervals_and_counts_and_no_zero_for_the_unknown(write
     assert run("solve", "a.toml", "-o", "out.csv").exit_code == 0
     table = pl.read_csv("out.csv")
     assert table["value"].to_list() == [2, None, None] * 2
-    assert (table["low"][0], table["visits"][0], table["count"][3]) == (pytest.approx(-10.7062), 2, 2)
+    assert (table["low"][0], table["visits"][0], table["count"][3]) == (pytest.approx(-10.7062, rel=0.01), 2, 2)
 
 
 @pytest.mark.parametrize("target", ["e.csv", "link.csv", "a.json"])

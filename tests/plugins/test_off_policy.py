@@ -90,3 +90,9 @@ def test_the_logging_policy_has_a_value_although_a_rare_action_never_came_up(met
     log = [[("s", "usual", e % 3, 0.992)] * 5 for e in range(40)] + [[("t", "rare", 0, 1)]]
     found = answer(episodes(*log, policy={"s": {"usual": 0.992, "rare": 0.008}}), method)
     assert found["start_value"] == pytest.approx(found["log"]["off_policy"]["logged_value"], rel=0.05)
+
+
+def test_an_action_with_everyday_noise_may_still_have_been_spared_a_rare_disaster():
+    log = [[("s", "new", e % 7, 0.2)] for e in range(50)] + [[("s", "old", e % 7, 0.8)] for e in range(196)]
+    found = answer(episodes(*log, *[[("s", "old", 1000, 0.8)]] * 4, policy={"s": "new"}, objective="minimize"))
+    assert found["log"]["off_policy"]["verdict"] == "cannot tell" and found["start_interval"][1] > 20

@@ -86,3 +86,15 @@ def test_a_state_that_is_only_seen_at_the_limit_does_not_seem_always_to_end(colu
 def test_endings_that_pile_up_on_the_export_date_are_mentioned():
     log = log_of(*[(10, 6 - date, True, date) for date in range(6)], (3, 2, True), dated=True)
     assert ["latest `step`" in found.message for found in log.diagnostics] == [True]
+
+
+@pytest.mark.parametrize("gaps", [(30, 30), (1, 59)])
+def test_endings_that_are_not_yet_known_are_noticed_although_each_episode_has_its_own_dates(gaps):
+    rng = np.random.default_rng(0)
+    dates = rng.uniform(0, 180, (6000, 1)) + np.cumsum(rng.uniform(*gaps, (6000, 60)), axis=1) - gaps[0]
+    life = rng.geometric(0.25, (6000, 1))
+    episode, step = np.nonzero((np.arange(60) < life) & (dates < 180))
+    ended = (step == life[episode, 0] - 1) & (dates[episode, step] < 150)
+    frame = pl.DataFrame({"episode": episode, "step": dates[episode, step], "terminated": ended})
+    log = spec_rl.read_log(frame.with_columns(state=pl.lit("on"), reward=1))
+    assert value(log) == pytest.approx(4, rel=0.04)

@@ -75,6 +75,7 @@ def test_how_rows_become_episodes(log, text, keys, expected):
         ("episode,state,reward 1,a, 1,a,1", {"ending": "terminated"}, "blank-cell", "reward", 2),
         ("episode,state,reward 1,a,1 1,a,", {"ending": "terminated"}, "blank-cell", "reward", 3),
         ("episode,state,reward,done 1,a,,0 1,a,1,1", {"ending": "terminated"}, "blank-cell", "reward", 2),
+        ("episode,step,state,reward 1,1,z,", {"terminal": ["z"]}, "empty-table", "No episode", None),
         ("episode,state,reward 1,a,1 ,a,1", {"ending": "terminated"}, "blank-cell", "episode", 3),
         ("episode,state,reward 1,a,0 1,z,5", {"terminal": ["z"]}, "terminal-reward", "a row up", 3),
         ("episode,state,reward 1,a,0", {"terminal": ["z"]}, "unknown-state", '"z"', None),

@@ -33,7 +33,8 @@ def with_assumptions_tested(problem: Problem, result: Result, supports: Supports
     low, high = result.start_interval or (math.nan, math.nan)
     tolerance = MOST_SHIFT * abs(headline) if math.isnan(low) else MOST_BIAS * (high - low) / 4
     only_cuts = supports.reads == "log" and (result.off_policy is None or result.off_policy.basis == "weighted")
-    if only_cuts and abs(beyond) <= tolerance:
+    one_step = not problem.log.cut.any() and np.diff(problem.log.first_step).max() == 1
+    if one_step or (only_cuts and abs(beyond) <= min(tolerance, MOST_SHIFT * abs(headline))):
         return replace(result, assumptions=Assumptions(observed, share, None))
     shifts = list(markov_shifts(problem, policy, only_cuts))
     violations = [shift for shift in shifts if shift.significant and shift.size > tolerance]
@@ -60,8 +61,13 @@ def _extrapolation(problem: Problem, policy: Policy | None, start_value: float) 
         observed = float(seen_returns(log, problem.discount).mean())
         return observed, start_value - observed
     valuation = Valuation(count(log), policy, problem)
-    beyond = float((valuation.counted.model.start * np.nan_to_num(valuation.values)).sum()) - valuation.observed()
-    return start_value - beyond, beyond
+    counted, observed = (
+        float((valuation.counted.model.start * np.nan_to_num(valuation.values)).sum()),
+        valuation.observed(),
+    )
+    # The start value is not the counted one, so it is split in the same proportion, where that has a meaning.
+    observed = start_value * observed / counted if 0 <= observed / (counted or math.nan) <= 1 else observed
+    return observed, start_value - observed
 
 
 def _unless_too_rare(log: Log, result: Result) -> Result:

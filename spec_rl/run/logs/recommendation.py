@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from spec_rl.diagnostics import PluginError, SpecError
+from spec_rl.diagnostics import PluginError, SpecError, listing
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics import Counted, Estimate, Units, Valuation
 from spec_rl.numerics.comparison import compare_counted, logged_estimate
 from spec_rl.problem import Policy, Problem, Result
-from spec_rl.problem.arrays import Flags
+from spec_rl.problem.arrays import Flags, per_run
 from spec_rl.run.calling import call, with_start_value
 from spec_rl.run.grading import compare
 from spec_rl.run.logs.candidates import Candidates, Choice
@@ -39,7 +39,13 @@ def plan(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
     judge = Judge(problem, counted, registry)
     chosen, held_out = _choose(candidates, judge)
     result = replace(_earned(problem, counted, chosen, registry), eligible=_tied(chosen))
-    return judge.report(result, chosen.policy, held_out)
+    result = judge.report(result, chosen.policy, held_out)
+    if (passed_over := _passed_over(problem, result)).any():
+        note = (
+            f"In {listing(problem.log.states.take(passed_over))}, an action with a better Q may only have been lucky."
+        )
+        result = replace(result, notes=[*result.notes, note])
+    return result
 
 
 def learn(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
@@ -139,6 +145,12 @@ def _with_baseline(problem: Problem, result: Result, registry: Registry) -> Resu
     return replace(
         result, baseline=compare(problem, problem.policy, with_start_value(result, problem.log.start), registry)
     )
+
+
+def _passed_over(problem: Problem, result: Result) -> Flags:
+    assert result.q is not None
+    top = per_run(np.fmax, result.q, problem.choices.first_pair, np.nan)
+    return top > result.values + 1e-9 * np.abs(top)
 
 
 def _same(one: Policy, other: Policy) -> bool:

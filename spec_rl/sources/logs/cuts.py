@@ -4,13 +4,14 @@ If an ending on that step would have been recorded, the step survived and counts
 If not, its row only says where the episode was cut. Mistaking one for the other biases every value.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError, error, plural, warning
 from spec_rl.problem import Log, Names
-from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, ratio, sort_order
+from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, ratio, sort_order, spread
 from spec_rl.spec.sections import LastStep
 
 NOT_RECORDED = "(not recorded)"
@@ -21,36 +22,43 @@ MOST_BIAS = 0.75
 """In standard errors. With this much, a 95% interval still holds about nine times in ten."""
 
 
-def settled(log: Log, is_open: Flags, clock: Array | None, stated: LastStep | None, flagged: bool) -> Log:
+def settled(log: Log, is_open: Flags, dates: Array | None, stated: LastStep | None, flagged: bool) -> Log:
     """The log with each open step either completed or dropped.
 
-    `clock` is the `step` of each episode's last step, and `flagged` says that a `terminated` flag covers it.
+    `dates` is the `step` column, and `flagged` says that a `terminated` flag covers the open steps.
     """
     if not is_open.any():
         return log
+    last = log.first_step[1:] - 1
+    dropped, doubtful = np.zeros(len(log.state), bool), is_open.copy()
     if stated == "unknown" or (stated is None and (log.cut.all() or _only_placeholders(log, is_open))):
-        return _shortened(log, is_open)
-    dropped, doubtful = np.zeros_like(is_open), is_open.copy()
-    for at_limit in _limits(log, clock) if stated is None else ():
-        if not (at_limit & doubtful).any():
-            continue
-        ended, expected = np.count_nonzero(at_limit & ~log.cut), _expected_endings(log, at_limit)
-        if ended <= expected - (3 if ended else 2) * np.sqrt(expected) and expected > 0:
-            # The recording stopped too soon to catch the endings. Keeping the few that it did would overcount them.
-            dropped |= at_limit & (is_open | ~log.cut)
-        if ended or dropped[at_limit].any():
-            doubtful &= ~at_limit
-    if stated is None and not flagged:
-        _require_no_bias(log, doubtful)
-        dropped |= doubtful
-    return _completed(_shortened(log, dropped), is_open & ~dropped)
+        dropped[last[is_open]] = True
+        return replace(_without(log, dropped), last_step="unknown")
+    if stated is None:
+        ends = np.zeros(len(log.state), bool)
+        ends[last[~log.cut & (np.diff(log.first_step) > 0)]] = True
+        for late, shortfall in _final_stretches(log, ends, dates):
+            if not (late[last] & doubtful).any():
+                continue
+            ended, expected = np.count_nonzero(ends & late), _expected_endings(log, ends, late)
+            if too_early := expected > 0 and ended <= expected - max(shortfall, 3 * bool(ended)) * np.sqrt(expected):
+                dropped |= late  # with the few endings that were caught, which would be overcounted
+            if ended or too_early:
+                doubtful &= ~late[last]
+        if not flagged:
+            _require_no_bias(log, doubtful)
+            dropped[last[doubtful]] = True
+    survived = is_open & ~dropped[last]
+    return replace(_completed(_without(log, dropped), survived), last_step="survived" if survived.any() else "unknown")
 
 
-def endings_at_a_limit(log: Log, clock: Array | None) -> list[Diagnostic]:
+def endings_at_a_limit(log: Log, dates: Array | None) -> list[Diagnostic]:
     """A warning if the episodes that are said to have terminated pile up where the recording stopped."""
-    unnamed = log.last_state < 0
+    if len(log.state) <= len(log.last_state):
+        return []
+    unnamed, clock = log.last_state < 0, None if dates is None else dates[log.first_step[1:] - 1]
     for times, limit in ((np.diff(log.first_step), "have the longest length"), (clock, "end on the latest `step`")):
-        if times is None or len(log.state) <= len(unnamed):
+        if times is None:
             continue
         latest = times == times.max()
         just_short = 0 if latest.all() else (unnamed & (times == times[~latest].max())).sum()
@@ -63,10 +71,17 @@ def endings_at_a_limit(log: Log, clock: Array | None) -> list[Diagnostic]:
     return []
 
 
-def _limits(log: Log, clock: Array | None) -> list[Flags]:
-    """The episodes that were still stepping on the last date, and those that reached the longest length."""
-    lengths = np.diff(log.first_step)
-    return [(times == times[lengths > 0].max()) & (lengths > 0) for times in (clock, lengths) if times is not None]
+def _final_stretches(log: Log, ends: Flags, dates: Array | None) -> Iterator[tuple[Flags, float]]:
+    """Sets of steps so near the end of the recording that their endings may be missing, with the standard errors by
+    which those must fall short."""
+    time = np.arange(len(log.state)) - spread(log.first_step[:-1], log.first_step)
+    if dates is not None:
+        followed = np.append(time[1:] > 0, False)
+        if followed.any():  # the last period, even if each episode has its own day or second in it
+            yield dates > dates[followed].max(), 2
+        if ends.any():  # chosen for having no endings, so it takes more to be sure
+            yield dates > dates[ends].max(), 3
+    yield time == time.max(), 2
 
 
 def _last_pairs(log: Log, episodes: Flags) -> Ints:
@@ -75,11 +90,10 @@ def _last_pairs(log: Log, episodes: Flags) -> Ints:
     return np.bincount(log.pair[last], minlength=len(log.choices.pair_action))
 
 
-def _expected_endings(log: Log, at_limit: Flags) -> float:
-    """How many of the last steps at a limit should have ended, going by the same pairs' other steps."""
-    there = _last_pairs(log, at_limit)
-    chance = ratio(_last_pairs(log, ~log.cut & ~at_limit), log.pair_counts - there, 0)
-    return float((there * chance).sum())
+def _expected_endings(log: Log, ends: Flags, late: Flags) -> float:
+    """How many of the late steps should have ended, going by the same pairs' other steps."""
+    there, ended = (np.bincount(log.pair[steps], minlength=len(log.pair_counts)) for steps in (late, ends & ~late))
+    return float((there * ratio(ended, log.pair_counts - there, 0)).sum())
 
 
 def _only_placeholders(log: Log, is_open: Flags) -> bool:
@@ -105,14 +119,14 @@ def _require_no_bias(log: Log, doubtful: Flags) -> None:
         raise SpecError(error("missing-ending", message, ("log",)))
 
 
-def _shortened(log: Log, episodes: Flags) -> Log:
-    """The log with these episodes cut just before their last step."""
-    if not episodes.any():
+def _without(log: Log, steps: Flags) -> Log:
+    """The log without these steps, which are the last ones of their episodes. Each is cut where they began."""
+    if not steps.any():
         return log
-    dropped, kept, last_state = log.first_step[1:][episodes] - 1, np.ones(len(log.state), bool), log.last_state.copy()
-    kept[dropped], last_state[episodes] = False, log.state[dropped]
-    first_step = offsets(np.diff(log.first_step) - episodes)
-    return replace(log, **log.steps(kept), first_step=first_step, last_state=last_state)
+    first_step = offsets(~steps)[log.first_step]
+    shortened, last_state = np.diff(first_step) < np.diff(log.first_step), log.last_state.copy()
+    last_state[shortened] = log.state[(log.first_step[:-1] + np.diff(first_step))[shortened]]
+    return replace(log, **log.steps(~steps), first_step=first_step, last_state=last_state)
 
 
 def _completed(log: Log, survived: Flags) -> Log:
@@ -137,7 +151,9 @@ def _completed(log: Log, survived: Flags) -> Log:
     if (lost & ends).any():  # dropping these steps would make their pairs seem always to end
         last_state[lost & ends], states, terminal = len(states), _with_one_more(states), np.append(terminal, False)
     log = replace(log, states=states, terminal=terminal, last_state=last_state, imputed=survived & ~lost)
-    return _shortened(log, lost & ~ends)
+    dropped = np.zeros(len(log.state), bool)
+    dropped[log.first_step[1:][lost & ~ends] - 1] = True
+    return _without(log, dropped)
 
 
 def _with_one_more(states: Names) -> Names:

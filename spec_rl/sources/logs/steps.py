@@ -86,9 +86,9 @@ def to_log(
         action=None if rows.action is None else rows.action[steps],
         propensity=None if rows.propensity is None else rows.propensity[steps],
     )
-    clock = None if rows.step is None else rows.step[last - closing]
-    faults += cuts.endings_at_a_limit(log, clock)
-    log = cuts.settled(log, is_open, clock, stated, flagged=rows.terminated is not None)
+    dates = None if rows.step is None else rows.step[steps]
+    faults += cuts.endings_at_a_limit(log, dates)
+    log = cuts.settled(log, is_open, dates, stated, flagged=rows.terminated is not None)
     if not len(log.state):
         message = "No episode has a step: each holds only the state where it stopped."
         raise SpecError(error("empty-table", message, ("log",)))

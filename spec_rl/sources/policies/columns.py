@@ -8,7 +8,7 @@ import numpy as np
 from spec_rl.problem import Names
 from spec_rl.problem.arrays import Ints
 
-RESERVED = re.compile("(?i)spec|algorithm|stage|state|value|action|low|high|visits|count|probability|baseline")
+RESERVED = re.compile("(?i)spec|algorithm|stage|state|value|action|low|high|visits|count|probability|baseline|verdict")
 
 
 def free_title(name: str, prefix: str, taken: Collection[str]) -> str:
