@@ -5,8 +5,8 @@ from spec_rl.extension.algorithm import IN_REWARD_UNITS, Algorithm, Confidence, 
 from spec_rl.extension.hooks import hookimpl
 from spec_rl.extension.learners.base import Controller, Learner
 from spec_rl.limits import TRACE_LINES
+from spec_rl.pipeline.api import load, read_log, solve
 from spec_rl.problem import Log, Model, OffPolicy, Policy, Problem, Result, Stages, TraceLine
-from spec_rl.run.api import load, read_log, solve
 
 __all__ = [
     "IN_REWARD_UNITS",

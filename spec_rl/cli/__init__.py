@@ -10,7 +10,7 @@ import click
 
 from spec_rl.cli.shared import complain
 from spec_rl.diagnostics import SpecError
-from spec_rl.run.status import exit_status, unexpected
+from spec_rl.pipeline.status import exit_status, unexpected
 
 COMMANDS = ("solve", "validate", "check", "diff", "report", "algorithms", "schema", "new", "import")
 INTERRUPTED, CLOSED_PIPE = 130, 141

@@ -4,7 +4,7 @@ import click
 
 from spec_rl.cli import shared
 from spec_rl.cli.findings import run_and_report
-from spec_rl.run.batch import Request
+from spec_rl.pipeline.batch import Request
 
 
 @click.command("check")

@@ -5,8 +5,8 @@ from spec_rl.cli.progress import progress
 from spec_rl.diagnostics import SpecError
 from spec_rl.output import json
 from spec_rl.output.text import difference as text
-from spec_rl.run.diff import diff
-from spec_rl.run.status import exit_status
+from spec_rl.pipeline.diff import diff
+from spec_rl.pipeline.status import exit_status
 
 
 @click.command("diff")

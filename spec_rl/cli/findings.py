@@ -6,8 +6,8 @@ from spec_rl.cli import shared
 from spec_rl.cli.progress import progress
 from spec_rl.output import github, json
 from spec_rl.output.text import summary
-from spec_rl.run.batch import Request, run_specs
-from spec_rl.run.status import exit_status
+from spec_rl.pipeline.batch import Request, run_specs
+from spec_rl.pipeline.status import exit_status
 from spec_rl.spec.discovery import find_specs
 
 

@@ -7,8 +7,8 @@ from spec_rl.cli import shared
 from spec_rl.cli.progress import progress
 from spec_rl.diagnostics import missing_extra, printable
 from spec_rl.output.files import require_writable, write_whole
-from spec_rl.run.batch import Request, planned_documents, run_specs
-from spec_rl.run.status import exit_status
+from spec_rl.pipeline.batch import Request, planned_documents, run_specs
+from spec_rl.pipeline.status import exit_status
 from spec_rl.spec.discovery import find_specs
 
 

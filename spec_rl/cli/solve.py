@@ -9,8 +9,8 @@ from spec_rl.diagnostics import SpecError
 from spec_rl.output import json, saving
 from spec_rl.output.files import require_writable
 from spec_rl.output.text import results
-from spec_rl.run.batch import Report, Request, planned_documents, run_specs
-from spec_rl.run.status import exit_status
+from spec_rl.pipeline.batch import Report, Request, planned_documents, run_specs
+from spec_rl.pipeline.status import exit_status
 from spec_rl.spec.discovery import find_specs
 
 

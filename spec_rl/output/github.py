@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spec_rl.diagnostics import Diagnostic, printable
 from spec_rl.output.text.summary import summary
-from spec_rl.run.batch import Report
+from spec_rl.pipeline.batch import Report
 
 
 def render(report: Report, mode: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from spec_rl.diagnostics import Diagnostic
-from spec_rl.run.batch import Report
+from spec_rl.pipeline.batch import Report
 from spec_rl.spec.settings import FORMAT
 
 FIELD_DEPTH = 3

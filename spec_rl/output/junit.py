@@ -3,8 +3,8 @@
 from xml.etree import ElementTree
 
 from spec_rl.diagnostics import printable
-from spec_rl.run.batch import Report, SpecReport
-from spec_rl.run.status import TOOL_FAULTS
+from spec_rl.pipeline.batch import Report, SpecReport
+from spec_rl.pipeline.status import TOOL_FAULTS
 
 
 def render(report: Report, strict: bool) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spec_rl.output import json
 from spec_rl.output.files import write_whole
-from spec_rl.run.batch import Report
+from spec_rl.pipeline.batch import Report
 
 SUFFIXES = (".json", ".csv", ".parquet")
 

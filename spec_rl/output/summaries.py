@@ -7,8 +7,8 @@ import numpy as np
 
 from spec_rl.output.figures import UNKNOWN, figure, figures, interval
 from spec_rl.output.wording import confidence, headline, value_word
+from spec_rl.pipeline.sweeps import SweepRow, labels
 from spec_rl.problem import Result
-from spec_rl.run.sweeps import SweepRow, labels
 
 
 class Table(NamedTuple):

@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 import numpy as np
 import polars as pl
 
+from spec_rl.pipeline.sweeps import labels
 from spec_rl.problem import Names, Result
 from spec_rl.problem.arrays import Array
-from spec_rl.run.sweeps import labels
 from spec_rl.sources.policies.columns import free_title
 
 RUNS_AS_FORMULA = r"^\s*[=+\-@\t\r]"

@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from spec_rl.extension.algorithm import Algorithm
+from spec_rl.pipeline.api import load, solve
 from spec_rl.problem import Policy, Problem, Result
 from spec_rl.problem.arrays import magnitude
-from spec_rl.run.api import load, solve
 from spec_rl.testing import examples, oracle
 from spec_rl.testing.strategies import models
 

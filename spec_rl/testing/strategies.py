@@ -5,8 +5,8 @@ from typing import Any
 
 from hypothesis import strategies as st
 
+from spec_rl.pipeline.api import load
 from spec_rl.problem import Problem
-from spec_rl.run.api import load
 
 Spec = dict[str, Any]
 REWARDS = st.integers(-8, 8).map(lambda quarters: quarters / 4)

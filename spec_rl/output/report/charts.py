@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from spec_rl.output import policies
 from spec_rl.output.report.canvas import ACCENT, INK, Picture, canvas, label_ticks, picture, short
 from spec_rl.output.wording import confidence, headline, value_word
+from spec_rl.pipeline.sweeps import SweepRow
 from spec_rl.problem import Curve, Result
 from spec_rl.problem.arrays import Floats
-from spec_rl.run.sweeps import SweepRow
 
 LISTED_STATES = 40
 MOST_POINTS = 1_000

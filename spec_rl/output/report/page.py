@@ -12,9 +12,9 @@ from spec_rl.output.report import charts, policy
 from spec_rl.output.report.canvas import STYLE, Picture
 from spec_rl.output.report.graph import state_graph
 from spec_rl.output.summaries import Table
+from spec_rl.pipeline.batch import Report, SpecReport
+from spec_rl.pipeline.sweeps import labels, summarise
 from spec_rl.problem import Result
-from spec_rl.run.batch import Report, SpecReport
-from spec_rl.run.sweeps import labels, summarise
 
 TABLE_ROWS = 200
 

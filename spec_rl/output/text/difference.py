@@ -5,7 +5,7 @@ from spec_rl.output.figures import figure, figures
 from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
 from spec_rl.output.wording import earnings, value_word
-from spec_rl.run.diff import Difference
+from spec_rl.pipeline.diff import Difference
 
 ROWS = 20
 

@@ -8,12 +8,12 @@ from spec_rl.output import policies, summaries, wording
 from spec_rl.output.figures import figures
 from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
+from spec_rl.pipeline.batch import Report, SpecReport
+from spec_rl.pipeline.sweeps import labels, summarise
 from spec_rl.problem import Result
 from spec_rl.problem.arrays import Floats
 from spec_rl.problem.goals import best_paths, q_percent
 from spec_rl.problem.names import label
-from spec_rl.run.batch import Report, SpecReport
-from spec_rl.run.sweeps import labels, summarise
 
 ALL_STATES = 40
 FIRST_STATES = 10

@@ -1,7 +1,7 @@
 """What `validate` and `check` print, beside their diagnostics."""
 
 from spec_rl.diagnostics import has_errors, plural, printable
-from spec_rl.run.batch import Report
+from spec_rl.pipeline.batch import Report
 
 SPECS_LISTED = 50
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, listing, warning
 from spec_rl.numerics.graph import Graph, endings
+from spec_rl.pipeline.lint_names import lint_names
 from spec_rl.problem import Model, Problem
-from spec_rl.run.lint_names import lint_names
 
 
 def lint(problem: Problem, section: str) -> Iterator[Diagnostic]:

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from spec_rl.run import workers
+from spec_rl.pipeline import workers
 from support import COMMAND, run, run_json
 
 SPEC = """discount = 0.9

@@ -7,13 +7,13 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError
 from spec_rl.extension.registry import installed
+from spec_rl.pipeline import api
+from spec_rl.pipeline.changes import Change, Match, changed_decisions, describe
+from spec_rl.pipeline.grading import compare
+from spec_rl.pipeline.loading import located
 from spec_rl.problem import Baseline, Model, Policy, Problem, Result
 from spec_rl.problem.arrays import Ints
 from spec_rl.problem.naming import number
-from spec_rl.run import api
-from spec_rl.run.changes import Change, Match, changed_decisions, describe
-from spec_rl.run.grading import compare
-from spec_rl.run.loading import located
 from spec_rl.spec.document import Document
 
 

@@ -7,13 +7,13 @@ from spec_rl.diagnostics import warning
 from spec_rl.extension.algorithm import IN_REWARD_UNITS, Algorithm
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics.counting import unknown_values
+from spec_rl.pipeline.calling import call, with_start_value
+from spec_rl.pipeline.grading import compare, grade
+from spec_rl.pipeline.logs import counted, recommendation
+from spec_rl.pipeline.logs.assumptions import with_assumptions_tested
+from spec_rl.pipeline.logs.possible import within_the_possible
+from spec_rl.pipeline.simulated import on_simulated_log
 from spec_rl.problem import Log, Model, Problem, Result
-from spec_rl.run.calling import call, with_start_value
-from spec_rl.run.grading import compare, grade
-from spec_rl.run.logs import counted, recommendation
-from spec_rl.run.logs.assumptions import with_assumptions_tested
-from spec_rl.run.logs.possible import within_the_possible
-from spec_rl.run.simulated import on_simulated_log
 
 
 def solve(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:

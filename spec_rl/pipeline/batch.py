@@ -9,11 +9,11 @@ from typing import Any, Literal
 from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, has_errors
 from spec_rl.extension.registry import installed
 from spec_rl.numerics import report_progress
+from spec_rl.pipeline.configuring import options_of
+from spec_rl.pipeline.expectations import check_results
+from spec_rl.pipeline.tasks import Outcome, Task
+from spec_rl.pipeline.workers import run_tasks
 from spec_rl.problem import Result
-from spec_rl.run.configuring import options_of
-from spec_rl.run.expectations import check_results
-from spec_rl.run.tasks import Outcome, Task
-from spec_rl.run.workers import run_tasks
 from spec_rl.spec.discovery import Found
 from spec_rl.spec.document import Document, require_shallow
 from spec_rl.spec.overrides import with_algorithms, with_value

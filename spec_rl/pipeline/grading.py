@@ -8,10 +8,10 @@ import numpy as np
 from spec_rl.diagnostics import SpecError
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics import Graph, follow, magnitude, mean_value
+from spec_rl.pipeline.calling import exact
+from spec_rl.pipeline.logs.counted import counted_model, evaluate_counted
 from spec_rl.problem import Baseline, Grade, Log, Policy, Problem, Result
 from spec_rl.problem.arrays import per_run, spread
-from spec_rl.run.calling import exact
-from spec_rl.run.logs.counted import counted_model, evaluate_counted
 
 NO_VALUE = {"no-finite-answer", "gain-depends-on-state", "tolerance-not-reached"}
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from spec_rl.diagnostics import PluginError, SpecError
 from spec_rl.numerics import Counted, Estimate, Units, Valuation
+from spec_rl.pipeline.logs.counted import for_criterion
 from spec_rl.problem import Policy, Problem
 from spec_rl.problem.arrays import Flags, Ints, first_flagged, per_run, spread
-from spec_rl.run.logs.counted import for_criterion
 
 FOLDS = 5
 FEWEST_UNITS = 2 * FOLDS

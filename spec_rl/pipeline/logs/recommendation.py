@@ -10,13 +10,13 @@ from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics import Counted, Estimate, Units, Valuation
 from spec_rl.numerics.comparison import compare_counted, logged_estimate
+from spec_rl.pipeline.calling import call, with_start_value
+from spec_rl.pipeline.grading import compare
+from spec_rl.pipeline.logs.candidates import Candidates, Choice
+from spec_rl.pipeline.logs.counted import CONFIDENCE, counted_model, evaluate_counted, for_log, with_comparison
+from spec_rl.pipeline.logs.held_out import FEWEST_UNITS, Folds
 from spec_rl.problem import Policy, Problem, Result
 from spec_rl.problem.arrays import Flags, per_run
-from spec_rl.run.calling import call, with_start_value
-from spec_rl.run.grading import compare
-from spec_rl.run.logs.candidates import Candidates, Choice
-from spec_rl.run.logs.counted import CONFIDENCE, counted_model, evaluate_counted, for_log, with_comparison
-from spec_rl.run.logs.held_out import FEWEST_UNITS, Folds
 
 TO_SWITCH = 1.5
 """The standard errors by which a candidate must beat the careful one. Less would pick candidates for their luck."""

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from spec_rl.diagnostics import Place, SpecError, error, missing_extra
 from spec_rl.extension.registry import installed
 from spec_rl.numerics.kernels import one_thread
-from spec_rl.run.status import unexpected
-from spec_rl.run.tasks import Outcome, Task, perform, shared_source
+from spec_rl.pipeline.status import unexpected
+from spec_rl.pipeline.tasks import Outcome, Task, perform, shared_source
 from spec_rl.sources.build import input_files
 from spec_rl.spec.overrides import algorithm_entries
 

@@ -8,8 +8,8 @@ from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics import Counted, count
 from spec_rl.numerics.comparison import Comparison, compare_given
+from spec_rl.pipeline.calling import call
 from spec_rl.problem import Log, Policy, Problem, Result, Stages
-from spec_rl.run.calling import call
 
 CONFIDENCE = 0.95
 

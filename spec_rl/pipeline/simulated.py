@@ -9,11 +9,11 @@ from spec_rl.extension.algorithm import Algorithm, Sampler
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics import mean_value, simulate
 from spec_rl.numerics.graph import endings
+from spec_rl.pipeline.calling import call
+from spec_rl.pipeline.logs.possible import within_the_possible
 from spec_rl.problem import Log, Model, Policy, Problem, Result
 from spec_rl.problem.arrays import Floats, spread
 from spec_rl.problem.result import Interval
-from spec_rl.run.calling import call
-from spec_rl.run.logs.possible import within_the_possible
 
 WHOLE_EPISODE = 10_000
 CUT_AFTER = {"evaluate": 100, "optimize": 100, "off-policy": 5}

@@ -5,11 +5,11 @@ from typing import Any
 
 from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, plural
 from spec_rl.extension.registry import Registry, installed
+from spec_rl.pipeline.configuring import of_algorithm
+from spec_rl.pipeline.expectations import unknown_names
+from spec_rl.pipeline.loading import build_source, load
+from spec_rl.pipeline.solving import solve
 from spec_rl.problem import Choices, Log, Model, Problem, Result
-from spec_rl.run.configuring import of_algorithm
-from spec_rl.run.expectations import unknown_names
-from spec_rl.run.loading import build_source, load
-from spec_rl.run.solving import solve
 from spec_rl.sources.build import INPUT_KEYS, Built
 from spec_rl.spec.document import Document
 from spec_rl.spec.settings import Expect

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, has_errors, listing, stop_on_errors
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry
+from spec_rl.pipeline.configuring import configure, objections
+from spec_rl.pipeline.lint import lint
 from spec_rl.problem import Problem
-from spec_rl.run.configuring import configure, objections
-from spec_rl.run.lint import lint
 from spec_rl.sources.build import Built, build
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.spec.document import Document, require_shallow

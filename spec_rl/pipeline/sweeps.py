@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spec_rl.pipeline.changes import Change, changed_decisions, describe
 from spec_rl.problem import Result
 from spec_rl.problem.arrays import Floats
-from spec_rl.run.changes import Change, changed_decisions, describe
 
 CHANGES_NAMED = 3
 

@@ -9,9 +9,9 @@ from spec_rl.diagnostics import SpecError
 from spec_rl.extension.algorithm import Algorithm, Planner
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics import Bellman, Counted, Graph, end_components, route
+from spec_rl.pipeline.calling import call
 from spec_rl.problem import Policy, Problem, Result
 from spec_rl.problem.arrays import Flags, Floats, Ints, per_run, spread
-from spec_rl.run.calling import call
 
 ENOUGH_TRIALS = 10
 FEWEST_TRIALS = 3

@@ -8,10 +8,10 @@ from typing import Any
 from spec_rl.diagnostics import Diagnostic, SpecError, error, stop_on_errors, warning
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import installed
+from spec_rl.pipeline import loading, solving
+from spec_rl.pipeline.configuring import configure, objections, of_algorithm
+from spec_rl.pipeline.lint_names import lint_names
 from spec_rl.problem import Log, Problem, Result
-from spec_rl.run import loading, solving
-from spec_rl.run.configuring import configure, objections, of_algorithm
-from spec_rl.run.lint_names import lint_names
 from spec_rl.spec.document import Document
 from spec_rl.spec.overrides import algorithm_entries
 from spec_rl.spec.sections import LogSection
