@@ -1,12 +1,15 @@
 """Solve tabular reinforcement-learning problems, and logs of episodes, from a spec."""
 
 from spec_rl.diagnostics import Diagnostic, PluginError, SpecError, error, listing, plural, quoted, warning
-from spec_rl.extension.algorithm import IN_REWARD_UNITS, Algorithm, Confidence, Planner, Sampler, Supports
+from spec_rl.extension.algorithm import Algorithm, Confidence, Planner, Sampler, Supports
 from spec_rl.extension.hooks import hookimpl
 from spec_rl.extension.learners.base import Controller, Learner
 from spec_rl.limits import TRACE_LINES
 from spec_rl.pipeline.api import load, read_log, solve
-from spec_rl.problem import Log, Model, OffPolicy, Policy, Problem, Result, Stages, TraceLine
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Log, Model, Policy, Problem, Result, Stages, TraceLine
+from spec_rl.problem.findings import Finding, OffPolicy
+from spec_rl.problem.signs import IN_REWARD_UNITS
 
 __all__ = [
     "IN_REWARD_UNITS",
@@ -15,6 +18,7 @@ __all__ = [
     "Confidence",
     "Controller",
     "Diagnostic",
+    "Finding",
     "Learner",
     "Log",
     "Model",
@@ -25,6 +29,7 @@ __all__ = [
     "Problem",
     "Result",
     "Sampler",
+    "Solution",
     "SpecError",
     "Stages",
     "Supports",

@@ -5,14 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl import Policy
+from spec_rl.estimation import Valuation, effective_size
 from spec_rl.numerics import (
     Batch,
     Flags,
     Floats,
     Ints,
     Spread,
-    Valuation,
-    effective_size,
     map_batches,
     offsets,
     owners,

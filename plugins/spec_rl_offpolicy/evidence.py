@@ -6,19 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from spec_rl import Problem
-from spec_rl.numerics import (
-    Batch,
-    Estimate,
-    Floats,
-    Units,
-    Valuation,
-    count,
-    map_batches,
-    per_run,
-    ratio,
-    spread,
-    total,
-)
+from spec_rl.estimation import Estimate, Units, Valuation
+from spec_rl.numerics import Batch, Floats, count, map_batches, per_run, ratio, spread, total
 
 OFTEN = 30
 """After this many visits to a state, an action that was never taken there is not just bad luck."""

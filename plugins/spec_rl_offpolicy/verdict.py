@@ -6,17 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from spec_rl import Diagnostic, OffPolicy, Result, listing, warning
-from spec_rl.numerics import (
-    MOST_UNKNOWN,
-    ErrorModel,
-    Estimate,
-    Floats,
-    compare_given,
-    effective_size,
-    mean_value,
-    per_run,
-    skewed_intervals,
-)
+from spec_rl.estimation import ErrorModel, Estimate, compare_given, effective_size
+from spec_rl.numerics import MOST_UNKNOWN, Floats, mean_value, per_run, skewed_intervals
 from spec_rl_offpolicy import weights
 from spec_rl_offpolicy.estimators import Values
 from spec_rl_offpolicy.evidence import Evidence
@@ -47,13 +38,9 @@ def verdict(evidence: Evidence, found: Values, confidence: float, has_a_model: b
         counted = compare_given(evidence.problem, evidence.policy, confidence)
         if counted.errors.suffices and not np.isnan(counted.estimate.value):
             fault = "are wrong" if mean_ratio else f"leave an effective sample size of only {sound:,.0f}"
-            return Result(
-                model_values[:-1],
-                start_interval=counted.errors.interval(counted.estimate),
-                off_policy=counted.evidence,
-                notes=[f"The weights {fault}, so these are the counted model's figures."],
-                diagnostics=doubts,
-            )
+            interval = counted.errors.interval(counted.estimate)
+            result = Result(model_values[:-1], start_interval=interval, findings=[counted.evidence], diagnostics=doubts)
+            return result.with_note(f"The weights {fault}, so these are the counted model's figures.")
 
     hopeless = mean_ratio is not None or (sound < FEWEST_EFFECTIVE and sound * HOPELESS < episodes)
     known = (gap[:-1] <= MOST_UNKNOWN) & (target.untried[:-1] < 1) & np.isfinite(found.values) & (not hopeless)
@@ -67,14 +54,16 @@ def verdict(evidence: Evidence, found: Values, confidence: float, has_a_model: b
         values,
         start_value=start_value,
         start_interval=errors.interval(estimate),
-        off_policy=OffPolicy(
-            min(effective, sound) if sound < FEWEST_EFFECTIVE <= effective else effective,
-            untried,
-            model_estimate,
-            logged.value,
-            difference.value,
-            errors.interval(difference),
-        ),
+        findings=[
+            OffPolicy(
+                min(effective, sound) if sound < FEWEST_EFFECTIVE <= effective else effective,
+                untried,
+                model_estimate,
+                logged.value,
+                difference.value,
+                errors.interval(difference),
+            )
+        ],
         diagnostics=doubts,
     )
     if not supported and not doubts:
@@ -94,14 +83,12 @@ def _with_state_intervals(result: Result, evidence: Evidence, found: Values, err
     intervals: Floats = skewed_intervals(
         result.values, np.sqrt(spread.second), spread.skew, samples, unseen, errors.confidence, curved=False
     )
-    notes = []
-    if result.start_interval and (blank := ~enough & ~log.terminal & ~np.isnan(result.values)).any():
-        notes.append(
-            "With cut episodes, only the start value and the difference get intervals."
-            if log.cut.any()
-            else f"{listing(log.states.take(blank))}: too few effective episodes for an interval."
-        )
-    return replace(result, intervals=intervals, notes=notes)
+    result, blank = replace(result, intervals=intervals), ~enough & ~log.terminal & ~np.isnan(result.values)
+    if not (result.start_interval and blank.any()):
+        return result
+    if log.cut.any():
+        return result.with_note("With cut episodes, only the start value and the difference get intervals.")
+    return result.with_note(f"{listing(log.states.take(blank))}: too few effective episodes for an interval.")
 
 
 def _logged(evidence: Evidence) -> Estimate:

@@ -1,19 +1,10 @@
-"""Exact planning. However an answer is found, its error bound is proven afterwards from the model alone."""
+"""Names and options for the core's exact methods."""
 
 from dataclasses import replace
 
 from pydantic import Field
 
-from spec_rl import Algorithm, Planner, Problem, Result, Supports, hookimpl
-from spec_rl.numerics import Bellman, first_flagged, follow
-from spec_rl_planning import methods
-from spec_rl_planning.average import Average
-from spec_rl_planning.criterion import Criterion, Tolerance
-from spec_rl_planning.discounted import Discounted
-from spec_rl_planning.horizon import backward_induction
-from spec_rl_planning.methods import Method
-from spec_rl_planning.record import Record
-from spec_rl_planning.undiscounted import Undiscounted
+from spec_rl import Algorithm, Planner, Problem, Result, Supports, exact, hookimpl
 
 EVERY_CRITERION = Supports(exact=True, undiscounted=True, horizon=True, average=True)
 
@@ -27,16 +18,6 @@ class Exact(Algorithm):
         description="The largest error to accept, in the reward's units; by default 1e-8 of the largest value.",
     )
 
-    def plan(self, problem: Problem, method: Method) -> Result:
-        tolerance, record = Tolerance(self.tolerance), Record(problem.trace)
-        if problem.horizon is not None:
-            result = backward_induction(problem, record)
-        else:
-            criterion = _criterion(problem)
-            result = criterion.result(method(criterion, tolerance, record))
-        tolerance.require(result)
-        return replace(result, trace=record.lines, work=record.work)
-
 
 class Optimal(Exact, Planner):
     """The optimal values and policy, by whichever method is making the fastest progress."""
@@ -44,7 +25,7 @@ class Optimal(Exact, Planner):
     name = "optimal"
 
     def solve(self, problem: Problem) -> Result:
-        return self.plan(replace(problem, policy=None), methods.fastest)
+        return exact.optimize(problem, exact.fastest, self.tolerance)
 
 
 class ValueIteration(Exact, Planner):
@@ -53,7 +34,7 @@ class ValueIteration(Exact, Planner):
     name = "value-iteration"
 
     def solve(self, problem: Problem) -> Result:
-        return self.plan(replace(problem, policy=None), methods.value_iteration)
+        return exact.optimize(problem, exact.value_iteration, self.tolerance)
 
 
 class PolicyIteration(Exact, Planner):
@@ -62,7 +43,7 @@ class PolicyIteration(Exact, Planner):
     name = "policy-iteration"
 
     def solve(self, problem: Problem) -> Result:
-        return self.plan(replace(problem, policy=None), methods.policy_iteration)
+        return exact.optimize(problem, exact.policy_iteration, self.tolerance)
 
 
 class PolicyEvaluation(Exact):
@@ -72,21 +53,7 @@ class PolicyEvaluation(Exact):
     supports = replace(EVERY_CRITERION, task="evaluate")
 
     def solve(self, problem: Problem) -> Result:
-        model, policy = problem.model, problem.policy
-        choice = None if policy is None else first_flagged(policy.probability == 1, model.first_pair)
-        if choice is not None and (choice[~model.terminal] < 0).any():
-            choice = None
-        if problem.horizon is not None:
-            return replace(self.plan(problem, methods.fastest), choice=choice)
-        result = self.plan(replace(problem, source=follow(model, policy), policy=None), methods.fastest)
-        q = Bellman(model, problem.discount)(result.values).q - (result.gain or 0)
-        return replace(result, q=q, choice=choice)
-
-
-def _criterion(problem: Problem) -> Criterion:
-    if problem.criterion == "average":
-        return Average(problem.model, 1.0)
-    return Discounted(problem.model, problem.discount) if problem.discount < 1 else Undiscounted(problem.model)
+        return exact.evaluate(problem, self.tolerance)
 
 
 @hookimpl

@@ -9,9 +9,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from spec_rl.diagnostics import Diagnostic, error, warning
 from spec_rl.problem import Log, Model, Problem, Result
 
-IN_REWARD_UNITS = "in reward units"
-"""Annotate an option with this, and the core changes its sign when it turns costs into rewards."""
-
 Confidence = Annotated[float, Field(gt=0, lt=1, description="The level of the confidence intervals.")]
 
 

@@ -1,5 +1,6 @@
 """Checks on what an algorithm returns, so that nonsense is blamed on its plugin and never shown."""
 
+import json
 import math
 from dataclasses import replace
 from typing import Any
@@ -7,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from spec_rl.extension.registry import require_diagnostics
-from spec_rl.problem import Curve, Model, OffPolicy, Problem, Result, Stages, TraceLine
+from spec_rl.problem import Average, FiniteHorizon, Model, Problem, Result, Stages, TraceLine
 from spec_rl.problem.arrays import Array, Ints
+from spec_rl.problem.findings import Context, Finding
 
 
 def verified(result: Any, problem: Problem) -> Result:
     """The result with its arrays as NumPy's, or a `ValueError` that says what is wrong with it."""
     _require(isinstance(result, Result), f"it returned {type(result).__name__}, not a `spec_rl.Result`")
-    choices = problem.choices
+    choices, criterion = problem.choices, problem.optimality
     states, pairs = len(choices.states), len(choices.pair_action)
     shapes: dict[str, tuple[type, *tuple[int, ...]]] = {
         "values": (float, states),
@@ -22,7 +24,6 @@ def verified(result: Any, problem: Problem) -> Result:
         "intervals": (float, states, 2),
         "choice": (int, states),
         "visits": (int, states),
-        "counts": (int, pairs),
         "eligible": (bool, pairs),
     }
     _require(result.values is not None, "`values` is missing")
@@ -31,12 +32,15 @@ def verified(result: Any, problem: Problem) -> Result:
     )
     if isinstance(problem.source, Model):
         _require(not np.isnan(checked.values).any(), "`values` holds NaN, although the model is known")
-    if problem.criterion == "total":
+    if not isinstance(criterion, Average):
         _require(not checked.values[problem.source.terminal].any(), "a terminal state's value is not 0")
     if checked.choice is not None:
         _require_legal(checked.choice, choices.first_pair)
-    _require((result.stages is None) == (problem.horizon is None), "`stages` goes with a horizon, and only with one")
-    _require((result.gain is None) == (problem.criterion == "total"), "`gain` goes with the average criterion")
+    _require(
+        (result.stages is None) != isinstance(criterion, FiniteHorizon),
+        "`stages` goes with a horizon, and only with one",
+    )
+    _require((result.gain is None) != isinstance(criterion, Average), "`gain` goes with the average criterion")
     if result.stages is not None:
         _require(isinstance(result.stages, Stages), "`stages` is not a `spec_rl.Stages`")
         _require(np.shape(result.stages.values) == (problem.horizon, states), "`stages` has the wrong shape")
@@ -46,11 +50,8 @@ def verified(result: Any, problem: Problem) -> Result:
     _require(
         all(isinstance(line, TraceLine) and str(line) for line in result.trace or ()), "`trace` needs `TraceLine`s"
     )
-    _require(
-        isinstance(result.curve, Curve | None) and isinstance(result.off_policy, OffPolicy | None),
-        "a field has the wrong type",
-    )
-    _require(all(isinstance(note, str) for note in result.notes), "`notes` must be sentences")
+    for finding in result.findings:
+        _require_finding(finding, Context(choices, criterion, math.nan))
     require_diagnostics(list(result.diagnostics))
     figures = {name: getattr(result, name) for name in ("error_bound", "gain", "start_value")}
     numbers: dict[str, Any] = {name: float(figure) for name, figure in figures.items() if figure is not None}
@@ -72,6 +73,13 @@ def _array(name: str, given: Any, kind: type, *shape: int) -> Array | None:
     )
     _require(kind is not float or not np.isinf(array).any(), f"`{name}` is infinite somewhere")
     return array
+
+
+def _require_finding(finding: Any, context: Context) -> None:
+    """It is shown much later, so it is tried out now, while its plugin can be blamed."""
+    _require(isinstance(finding, Finding), "`findings` needs `spec_rl.Finding`s")
+    _require(all(isinstance(line, str) for line in finding.negated().summary(context)), "a summary must be text")
+    json.dumps(finding.to_dict(context), allow_nan=False)
 
 
 def _require_legal(choice: Ints, first_pair: Ints) -> None:

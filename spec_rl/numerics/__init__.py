@@ -3,9 +3,7 @@
 from spec_rl.numerics.bellman import Backup, Bellman, Rows, expectation, look_ahead
 from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.choosing import greedy, route, toward_the_end
-from spec_rl.numerics.comparison import compare_given
 from spec_rl.numerics.counting import MOST_UNKNOWN, Counted, count, mean_value, without_unknown
-from spec_rl.numerics.estimates import ErrorModel, Estimate, Units, effective_size
 from spec_rl.numerics.graph import Graph, end_components
 from spec_rl.numerics.intervals import NO_SPREAD, Spread, proportion_intervals, skewed_intervals
 from spec_rl.numerics.kernels import Kernel, in_parallel, on_threads, signed
@@ -14,9 +12,8 @@ from spec_rl.numerics.linear import LinearSystem
 from spec_rl.numerics.progress import report_progress
 from spec_rl.numerics.returns import Batch, map_batches, seen_returns
 from spec_rl.numerics.simulation import simulate
-from spec_rl.numerics.valuation import Valuation
 from spec_rl.problem.arrays import (
-    EPSILON,
+    MACHINE_EPSILON,
     Flags,
     Floats,
     Ints,
@@ -35,7 +32,7 @@ from spec_rl.problem.arrays import (
 )
 
 __all__ = [
-    "EPSILON",
+    "MACHINE_EPSILON",
     "MOST_UNKNOWN",
     "NO_SPREAD",
     "Backup",
@@ -43,8 +40,6 @@ __all__ = [
     "Bellman",
     "Chain",
     "Counted",
-    "ErrorModel",
-    "Estimate",
     "Flags",
     "Floats",
     "Graph",
@@ -57,12 +52,8 @@ __all__ = [
     "Spread",
     "Step",
     "Table",
-    "Units",
-    "Valuation",
-    "compare_given",
     "count",
     "distinct",
-    "effective_size",
     "end_components",
     "expectation",
     "first_flagged",

@@ -8,7 +8,7 @@ import numpy as np
 
 from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
 from spec_rl.problem import Model
-from spec_rl.problem.arrays import EPSILON, Floats, Ints
+from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints
 
 
 class Rows(NamedTuple):
@@ -102,4 +102,4 @@ class Bellman:
 
         It covers a row's sum, probabilities that sum to 1 only to rounding, and the last few operations.
         """
-        return (2 * self.longest_row + 8) * EPSILON
+        return (2 * self.longest_row + 8) * MACHINE_EPSILON

@@ -9,7 +9,7 @@ from spec_rl.numerics.bellman import Rows
 from spec_rl.numerics.graph import Graph, endings
 from spec_rl.numerics.kernels import Kernel
 from spec_rl.problem import Choices, Model
-from spec_rl.problem.arrays import EPSILON, Flags, Floats, Ints, first_flagged, per_run, spread
+from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, first_flagged, per_run, spread
 
 
 def greedy(choices: Choices, q: Floats) -> Ints:
@@ -51,7 +51,7 @@ def toward_the_end(model: Model, q: Floats, choice: Ints, floors: Iterable[Float
     if not ends.any() or not model.has_choices:
         return choice
     best = np.append(q, 0.0)[choice]
-    allowed = q >= spread(best - 8 * EPSILON * np.abs(best), model.first_pair)
+    allowed = q >= spread(best - 8 * MACHINE_EPSILON * np.abs(best), model.first_pair)
     floors = iter(floors)
     while True:
         routed = route(model, ends, allowed)

@@ -63,7 +63,7 @@ class Counted(NamedTuple):
         """For each pair, the discounted mean of a figure over its successors."""
         return Bellman(self.model.with_reward(np.zeros(len(self.counts))), discount)(amounts.astype(float)).q
 
-    def sighted(self, discount: float) -> Flags:
+    def avoiding_the_unknown(self, discount: float) -> Flags:
         """Every pair, except those that lead into the unknown from a state that can keep clear of it."""
         if not self.unknown.any():
             return np.ones(len(self.counts), bool)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spec_rl.numerics.kernels import interruptibly
-from spec_rl.problem.arrays import EPSILON, Floats, Ints, magnitude, owners
+from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints, magnitude, owners
 
 DENSE_UNKNOWNS = 600
 DENSE_UNKNOWNS_FOR_MANY = 2_500
@@ -50,7 +50,7 @@ class LinearSystem:
         from scipy.sparse.linalg import bicgstab, splu
 
         solution, residual = np.zeros(self._size), rhs
-        while (error := magnitude(residual)) > 2 * EPSILON * magnitude(solution):
+        while (error := magnitude(residual)) > 2 * MACHINE_EPSILON * magnitude(solution):
             if self.factorise and self._factors is None:
                 self._factors = interruptibly(splu, matrix.tocsc())
             if self._factors is None:
@@ -60,7 +60,7 @@ class LinearSystem:
             left = rhs - matrix @ (solution + step)
             if np.isfinite(left).all() and magnitude(left) < error / 10:
                 solution, residual = solution + step, left
-            elif self._factors is None and error > 200 * EPSILON * magnitude(solution):
+            elif self._factors is None and error > 200 * MACHINE_EPSILON * magnitude(solution):
                 self.factorise = True
             else:
                 return solution if solution.any() else step

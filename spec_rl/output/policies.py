@@ -4,24 +4,25 @@ from itertools import pairwise
 
 import numpy as np
 
-from spec_rl.problem import Model, Result
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Model
 from spec_rl.problem.arrays import Array, Ints
 from spec_rl.problem.names import label
 
 ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
 
 
-def drawing_of(result: Result) -> tuple[str, ...] | None:
+def drawing_of(result: Solution) -> tuple[str, ...] | None:
     return result.choices.drawing if isinstance(result.choices, Model) else None
 
 
-def grid_cells(drawing: tuple[str, ...], result: Result) -> Ints:
+def grid_cells(drawing: tuple[str, ...], result: Solution) -> Ints:
     """The state of each cell of the map, or -1."""
     names = (f"row={row},col={column}" for row in range(len(drawing)) for column in range(len(drawing[0])))
     return result.states.find_all(names).reshape(len(drawing), -1)
 
 
-def arrows(drawing: tuple[str, ...], result: Result) -> list[str]:
+def arrows(drawing: tuple[str, ...], result: Solution) -> list[str]:
     """A cell that is not plain floor keeps its letter, beside its arrow."""
     policy, rows = result.policy, []
     assert policy is not None
@@ -33,7 +34,7 @@ def arrows(drawing: tuple[str, ...], result: Result) -> list[str]:
     return rows
 
 
-def ranges(result: Result) -> list[str]:
+def ranges(result: Solution) -> list[str]:
     """For a state of one variable: runs with one action, or with one total of the variable and the action."""
     ((variable, values),), policy, actions = result.states.variables.items(), result.policy, result.choices.actions
     assert policy is not None
@@ -54,7 +55,7 @@ def ranges(result: Result) -> list[str]:
     ]
 
 
-def plane(result: Result, most_rows: int, most_columns: int) -> tuple[Array, Array, Ints]:
+def plane(result: Solution, most_rows: int, most_columns: int) -> tuple[Array, Array, Ints]:
     """For a state of two variables: their values, thinned evenly to fit, and the state at each crossing or -1."""
     axes = []
     for column, most in zip(result.states.variables.values(), (most_rows, most_columns)):
@@ -72,7 +73,7 @@ def plane(result: Result, most_rows: int, most_columns: int) -> tuple[Array, Arr
     return rows, columns, states
 
 
-def short_action(result: Result, action: int) -> str:
+def short_action(result: Solution, action: int) -> str:
     """Without its variables' names."""
     actions = result.choices.actions
     return (

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.output.figures import UNKNOWN, figure, figures, interval
+from spec_rl.figures import UNKNOWN, figure, figures, interval
 from spec_rl.output.wording import confidence, headline, value_word
-from spec_rl.pipeline.sweeps import SweepRow, labels
-from spec_rl.problem import Result
+from spec_rl.pipeline.solution import Solution, labels
+from spec_rl.pipeline.sweeps import SweepRow
 
 
 class Table(NamedTuple):
@@ -18,7 +18,7 @@ class Table(NamedTuple):
     numeric: Iterable[str] = ()
 
 
-def states_table(result: Result, most: int) -> Table:
+def states_table(result: Solution, most: int) -> Table:
     shown = range(min(len(result.values), most))
     columns = [("state", result.states[:most].text), (value_word(result), figures(result.values[:most]))]
     if result.intervals is not None:
@@ -32,23 +32,24 @@ def states_table(result: Result, most: int) -> Table:
     return Table(columns, (value_word(result), "baseline", "visits"))
 
 
-def _decision(result: Result, state: int) -> str:
+def _decision(result: Solution, state: int) -> str:
     assert result.choice is not None
     if (pair := int(result.choice[state])) < 0:
         return UNKNOWN if np.isnan(result.values[state]) else "(terminal)"
+    counts = result.log.action_counts if result.log else None
     tied = [
         other
         for other in result.choices.pairs_of(state)
         if other != pair and result.best is not None and result.best[other]
     ]
     names = [
-        result.choices.action_of(one) + ("" if result.counts is None else f" (seen {result.counts[one]:,}x)")
+        result.choices.action_of(one) + ("" if counts is None else f" (seen {counts[one]:,}x)")
         for one in [pair, *tied[:3]]
     ]
     return " or ".join(names) + (f" or {len(tied) - 3:,} more" if len(tied) > 3 else "")
 
 
-def comparison_table(results: Sequence[Result]) -> Table:
+def comparison_table(results: Sequence[Solution]) -> Table:
     """One row for each algorithm, without the columns that none of them has."""
     rows = [{"algorithm": label, **_marks(result)} for label, result in zip(labels(results), results)]
     headings = [heading for heading in rows[0] if any(row[heading] != "-" for row in rows)]
@@ -56,11 +57,11 @@ def comparison_table(results: Sequence[Result]) -> Table:
     return Table(columns, set(headings) - {"algorithm", "interval", "work"})
 
 
-def _marks(result: Result) -> dict[str, str]:
+def _marks(result: Solution) -> dict[str, str]:
     grade, curve = result.grade, result.curve
     bound = "-" if result.error_bound is None else f"< {result.error_bound:.1e}"
     return {
-        headline(result): figure(result.start_value if result.gain is None else result.gain),
+        headline(result): figure(result.headline),
         "interval": interval(result.start_interval),
         "value error": figure(grade.value_error, 3) if grade else bound,
         "policy loss": figure(grade.policy_loss, 3) if grade and result.optimized else "-",
@@ -69,7 +70,7 @@ def _marks(result: Result) -> dict[str, str]:
     }
 
 
-def sweep_table(rows: Sequence[SweepRow], first: Result) -> Table:
+def sweep_table(rows: Sequence[SweepRow], first: Solution) -> Table:
     columns = [(key, [str(row.point[key]) for row in rows]) for key in rows[0].point]
     if len({row.algorithm for row in rows}) > 1 or not columns:
         columns.insert(0, ("algorithm", [row.algorithm for row in rows]))

@@ -11,7 +11,8 @@ from spec_rl.extension.registry import installed
 from spec_rl.pipeline import loading, solving
 from spec_rl.pipeline.configuring import configure, objections, of_algorithm
 from spec_rl.pipeline.lint_names import lint_names
-from spec_rl.problem import Log, Problem, Result
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Log, Problem
 from spec_rl.spec.document import Document
 from spec_rl.spec.overrides import algorithm_entries
 from spec_rl.spec.sections import LogSection
@@ -27,7 +28,7 @@ def load(spec: Spec) -> Problem:
 
 def solve(
     spec: Spec | Problem, algorithm: str | Algorithm | None = None, *, trace: bool = False, **options: Any
-) -> Result:
+) -> Solution:
     """Solve with one algorithm, by default the spec's first. `options` override its own. Warnings are in the result."""
     registry = installed()
     if isinstance(spec, Problem):

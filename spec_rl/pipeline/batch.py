@@ -11,9 +11,9 @@ from spec_rl.extension.registry import installed
 from spec_rl.numerics import report_progress
 from spec_rl.pipeline.configuring import options_of
 from spec_rl.pipeline.expectations import check_results
+from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.tasks import Outcome, Task
 from spec_rl.pipeline.workers import run_tasks
-from spec_rl.problem import Result
 from spec_rl.spec.discovery import Found
 from spec_rl.spec.document import Document, require_shallow
 from spec_rl.spec.overrides import with_algorithms, with_value
@@ -35,7 +35,7 @@ class SpecReport:
     file: str
     title: str | None = None
     description: str | None = None
-    results: list[Result] = field(default_factory=list)
+    results: list[Solution] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     size: str | None = None
     tested: int = 0
@@ -50,7 +50,7 @@ class Report:
     skipped: int = 0
 
     @property
-    def results(self) -> list[Result]:
+    def results(self) -> list[Solution]:
         return [result for spec in self.specs for result in spec.results]
 
     @property

@@ -7,15 +7,15 @@ import numpy as np
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry, blamed_on
 from spec_rl.extension.verify import verified
-from spec_rl.numerics import Bellman, greedy, mean_value, toward_the_end
-from spec_rl.problem import Model, Problem, Result
+from spec_rl.numerics import Bellman, greedy, toward_the_end
+from spec_rl.problem import Model, Problem, Result, Undiscounted
 from spec_rl.problem.arrays import Floats
 
 
 def call(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
     """The algorithm's checked answer. An optimiser that gives only values or Q-values gets its policy from them."""
     with blamed_on(registry.describe(type(algorithm))):
-        result = replace(verified(algorithm.solve(problem), problem), choices=problem.choices)
+        result = verified(algorithm.solve(problem), problem)
     if algorithm.supports.task != "optimize" or result.choice is not None:
         return result
     source, q = problem.source, result.q
@@ -25,18 +25,8 @@ def call(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
         later = result.values if result.stages is None else np.vstack([result.stages.values, _final(source)])[1]
         q = Bellman(source, problem.discount)(later).q - (result.gain or 0)
     margin = 2 * (result.error_bound or 0) + 1e-9 * np.abs(result.values)
-    floors = [result.values - margin] if problem.discount == 1 and result.stages is None and result.gain is None else []
+    floors = [result.values - margin] if isinstance(problem.optimality, Undiscounted) else []
     return replace(result, q=q, choice=toward_the_end(source, q, greedy(source, q), floors))
-
-
-def exact(name: str, problem: Problem, registry: Registry) -> Result:
-    """The answer of `optimal` or `policy-evaluation` on a model."""
-    return call(replace(problem, trace=False), registry.find(name)(), registry)
-
-
-def with_start_value(result: Result, start: Floats) -> Result:
-    """Unless the algorithm knew better, it is the mean of the values."""
-    return replace(result, start_value=mean_value(start, result.values)) if result.start_value is None else result
 
 
 def _final(model: Model) -> Floats:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.problem import Choices, Result
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Choices
 from spec_rl.problem.arrays import Ints
 
 
@@ -27,7 +28,7 @@ class Match:
         return self._new.find_pairs(self.states, np.append(self._actions[self._old.pair_action], -1)[choice])
 
 
-def changed_decisions(old: Result, new: Result) -> tuple[Ints, Ints]:
+def changed_decisions(old: Solution, new: Solution) -> tuple[Ints, Ints]:
     """The old and new indices of the states whose old action is no longer among the best. A tie is not a change."""
     if old.choice is None or new.choice is None:
         return np.zeros(0, int), np.zeros(0, int)
@@ -38,7 +39,7 @@ def changed_decisions(old: Result, new: Result) -> tuple[Ints, Ints]:
     return changed, match.states[changed]
 
 
-def describe(old: Result, new: Result, before: Ints, after: Ints) -> list[Change]:
+def describe(old: Solution, new: Solution, before: Ints, after: Ints) -> list[Change]:
     if old.choice is None or new.choice is None:
         return []
     actions = zip(map(old.choices.action_of, old.choice[before]), map(new.choices.action_of, new.choice[after]))

@@ -11,7 +11,7 @@ from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quot
 from spec_rl.extension.algorithm import Algorithm, Supports
 from spec_rl.extension.registry import Registry, blamed_on, require_diagnostics
 from spec_rl.numerics import count, magnitude
-from spec_rl.problem import Log, Model, Problem
+from spec_rl.problem import Average, FiniteHorizon, Log, Model, Problem
 from spec_rl.spec.validation import explain
 
 LARGEST_REWARD = 1e100
@@ -74,13 +74,9 @@ def _refusals(problem: Problem, supports: Supports) -> Iterator[Diagnostic]:
     def refuse(complaint: str, key: str) -> Diagnostic:
         return error("unsupported", complaint, (key,))
 
-    source, endless = problem.source, problem.horizon is None and problem.criterion == "total"
-    if problem.horizon is not None and not supports.horizon:
-        yield refuse("cannot honour a `horizon`.", "horizon")
-    if problem.criterion == "average" and not supports.average:
-        yield refuse("cannot honour the average criterion.", "criterion")
-    if endless and problem.discount == 1 and not supports.undiscounted:
-        yield refuse("needs a discount below 1.", "discount")
+    source, criterion = problem.source, problem.optimality
+    if criterion.ability and not getattr(supports, criterion.ability):
+        yield refuse(criterion.refusal, criterion.key)
     if problem.policy is None and supports.task == "off-policy":
         yield refuse("needs a `policy` to evaluate. Add one.", "algorithm")
     if isinstance(source, Model):
@@ -89,10 +85,10 @@ def _refusals(problem: Problem, supports: Supports) -> Iterator[Diagnostic]:
                 'evaluates a policy, and this model has choices. Add a `policy`, such as "uniform".', "algorithm"
             )
     else:
-        yield from (refuse(*reason) for reason in _refusals_of_log(problem, source, supports, endless))
+        yield from (refuse(*reason) for reason in _refusals_of_log(problem, source, supports))
 
 
-def _refusals_of_log(problem: Problem, log: Log, supports: Supports, endless: bool) -> Iterator[tuple[str, str]]:
+def _refusals_of_log(problem: Problem, log: Log, supports: Supports) -> Iterator[tuple[str, str]]:
     if supports.reads != "model":
         if problem.policy is not None and supports.task == "evaluate":
             yield "evaluates the policy that made the log, so it cannot honour `policy`.", "policy"
@@ -100,7 +96,7 @@ def _refusals_of_log(problem: Problem, log: Log, supports: Supports, endless: bo
             yield "needs the log's actions. Name their column in `columns`.", "log"
         if not supports.cut_episodes and log.cut.any():
             yield "needs whole episodes, and this log has cut ones.", "log"
-    if not endless:
+    if isinstance(problem.optimality, FiniteHorizon | Average):
         counted = count(log)
         if (unknown := counted.unknown if problem.policy is None else counted.tried(problem.policy)[1] > 0).any():
             missing = listing(counted.model.states.take(unknown))

@@ -6,21 +6,24 @@ from typing import Any
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError
+from spec_rl.estimation import counted
+from spec_rl.exact import grading
 from spec_rl.extension.registry import installed
 from spec_rl.pipeline import api
 from spec_rl.pipeline.changes import Change, Match, changed_decisions, describe
-from spec_rl.pipeline.grading import compare
 from spec_rl.pipeline.loading import located
-from spec_rl.problem import Baseline, Model, Policy, Problem, Result
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Log, Model, Policy, Problem
 from spec_rl.problem.arrays import Ints
-from spec_rl.problem.naming import number
+from spec_rl.problem.findings import Baseline
+from spec_rl.problem.naming import plain
 from spec_rl.spec.document import Document
 
 
 @dataclass(frozen=True)
 class Difference:
-    old: Result
-    new: Result
+    old: Solution
+    new: Solution
     changes: list[Change]
     moved: list[tuple[str, float, float]]
     """The states whose value moved, the most first."""
@@ -37,20 +40,20 @@ class Difference:
             side: {
                 "spec": one.spec,
                 "algorithm": one.algorithm,
-                "start_value": number(one.start_value),
-                "gain": number(one.gain),
+                "start_value": plain(one.start_value),
+                "gain": plain(one.gain),
             }
             for side, one in (("old", self.old), ("new", self.new))
         }
         kept = self.kept and {
-            "start_value": number(self.kept.start_value),
-            "gain": number(self.kept.gain),
-            "loss": number(self.kept.loss),
+            "start_value": plain(self.kept.start_value),
+            "gain": plain(self.kept.gain),
+            "loss": plain(self.kept.loss),
         }
         return {
             **sides,
             "decisions": {state: {"old": old, "new": new} for state, old, new in self.changes},
-            "values": {state: {"old": number(old), "new": number(new)} for state, old, new in self.moved},
+            "values": {state: {"old": plain(old), "new": plain(new)} for state, old, new in self.moved},
             "added_states": self.added,
             "removed_states": self.removed,
             "old_policy": kept and {**kept, "filled_in": self.filled_in},
@@ -88,7 +91,7 @@ def diff(old_path: str, new_path: str) -> Difference:
     )
 
 
-def _solve(path: str) -> tuple[Problem, Result]:
+def _solve(path: str) -> tuple[Problem, Solution]:
     """A model is solved exactly, so that a sampler's noise is not taken for a change."""
     document = Document.read(path)
     problem, name = api.load_document(document), None
@@ -99,7 +102,7 @@ def _solve(path: str) -> tuple[Problem, Result]:
         return problem, api.solve(problem, name)
 
 
-def _old_policy(problem: Problem, old: Result, new: Result, match: Match) -> tuple[Baseline | None, int]:
+def _old_policy(problem: Problem, old: Solution, new: Solution, match: Match) -> tuple[Baseline | None, int]:
     if old.choice is None or new.choice is None:
         return None, 0
 
@@ -117,11 +120,8 @@ def _old_policy(problem: Problem, old: Result, new: Result, match: Match) -> tup
     filled_in = int((new.choice >= 0).sum() - (match.pairs(old.choice) >= 0).sum())
     # A log may have chosen the old policy too, so both are taken at their counted worth.
     if new.off_policy is not None:
-        counted = new.off_policy.model_estimate
-        new = replace(new, start_value=counted) if new.gain is None else replace(new, gain=counted)
+        new = replace(new, **{new.optimality.figure: new.off_policy.model_estimate})  # type: ignore[arg-type]
+    earned_by = counted.earned_by if isinstance(problem.source, Log) else grading.earned_by
     if not new.minimized:
-        return compare(problem, policy, new, installed()), filled_in
-    best = new.negated()
-    return replace(
-        best, baseline=compare(problem.maximizing(), policy, best, installed())
-    ).negated().baseline, filled_in
+        return grading.baseline(problem, earned_by(problem, policy), new), filled_in
+    return grading.baseline(problem, earned_by(problem.maximizing(), policy), new.negated()).negated(), filled_in

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Key, error, listing, quoted, suggestion
-from spec_rl.problem import Choices, Result
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Choices
 from spec_rl.problem.spelling import plain_spelling
 from spec_rl.spec.settings import Expect
 from spec_rl.spec.sweeps import flattened
@@ -18,7 +19,7 @@ def figures_in(expect: Expect) -> int:
 
 
 def check_results(
-    expectations: Sequence[Expect], results: Sequence[Result], complete: bool
+    expectations: Sequence[Expect], results: Sequence[Solution], complete: bool
 ) -> tuple[int, list[Diagnostic]]:
     """How many figures were tested, and the misses. `complete` says that no run failed."""
     tested, misses = 0, []
@@ -51,7 +52,7 @@ def unknown_names(expectations: Sequence[Expect], choices: Choices) -> Iterator[
                     yield _unknown_state(name, choices, ("expect", index, table, name))
 
 
-def _selects(expect: Expect, result: Result) -> bool:
+def _selects(expect: Expect, result: Solution) -> bool:
     point = result.sweep or {}
     wanted = {name: value for name, _, value in flattened(expect.sweep or {})}
     return expect.algorithm in (None, result.algorithm) and all(
@@ -59,8 +60,8 @@ def _selects(expect: Expect, result: Result) -> bool:
     )
 
 
-def _misses(expect: Expect, result: Result, key: Key) -> Iterator[Diagnostic]:
-    choices, tolerance = result.choices, expect.tolerance + (result.error_bound or 0)
+def _misses(expect: Expect, result: Solution, key: Key) -> Iterator[Diagnostic]:
+    choices, tolerance = result.choices, expect.tolerance + result.claimed_bound
     point = ", ".join(f"{name} = {value}" for name, value in (result.sweep or {}).items())
     who = result.algorithm + (f" at {point}" if point else "")
 
@@ -74,7 +75,7 @@ def _misses(expect: Expect, result: Result, key: Key) -> Iterator[Diagnostic]:
         if getattr(expect, figure) is not None:
             yield from compare(f"`{figure}`", getattr(expect, figure), getattr(result, figure), figure)
     names = list({**expect.values, **expect.q, **expect.policy})
-    best = result.best_within(2 * (result.error_bound or 0)) if expect.policy else None
+    best = result.best if expect.policy else None
     for name, state in zip(names, choices.states.find_all(names).tolist()):
         if state < 0:
             yield _unknown_state(

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from spec_rl.diagnostics import SpecError, error, plural, quoted
+from spec_rl.estimation.possible import within_the_possible
 from spec_rl.extension.algorithm import Algorithm, Sampler
 from spec_rl.extension.registry import Registry
 from spec_rl.numerics import mean_value, simulate
 from spec_rl.numerics.graph import endings
 from spec_rl.pipeline.calling import call
-from spec_rl.pipeline.logs.possible import within_the_possible
 from spec_rl.problem import Log, Model, Policy, Problem, Result
 from spec_rl.problem.arrays import Floats, spread
-from spec_rl.problem.result import Interval
+from spec_rl.problem.findings import LogSummary
+from spec_rl.problem.signs import Interval
 
 WHOLE_EPISODE = 10_000
 CUT_AFTER = {"evaluate": 100, "optimize": 100, "off-policy": 5}
@@ -52,10 +53,9 @@ def on_simulated_log(problem: Problem, algorithm: Algorithm, registry: Registry)
         result,
         q=q,
         choice=None if result.choice is None else np.append(pairs, -1)[result.choice],
-        counts=None,
         eligible=None,
         diagnostics=[one for one in result.diagnostics if one.code != "no-interval"],  # the grade says more
-        log=log.summary(),
+        findings=[*result.findings, LogSummary.of(log, with_counts=False)],
         work=f"{plural(len(log.state), 'step')} in {plural(len(log.last_state), 'episode')}",
     )
 
@@ -84,4 +84,4 @@ def _start_interval(model: Model, intervals: Floats | None) -> Interval | None:
         return None
     starts = (model.start > 0) & ~model.terminal
     low, high = (model.start[starts, None] * intervals[starts]).sum(axis=0).tolist()
-    return low, high
+    return None if np.isnan(low) else (low, high)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spec_rl.pipeline.changes import Change, changed_decisions, describe
-from spec_rl.problem import Result
+from spec_rl.pipeline.solution import Solution, labels
 from spec_rl.problem.arrays import Floats
 
 CHANGES_NAMED = 3
@@ -23,31 +23,13 @@ class SweepRow(NamedTuple):
     changes: list[Change]
 
 
-def labels(results: Sequence[Result]) -> list[str]:
-    """Each result's algorithm, with the options that tell it from another of that name in the same run."""
-    runs: dict[str, list[Result]] = {}
-    keys = [repr((result.spec, result.sweep, result.algorithm)) for result in results]
-    for key, result in zip(keys, results):
-        runs.setdefault(key, []).append(result)
-
-    def label(key: str, result: Result) -> str:
-        differing = [
-            f"{name}={value}"
-            for name, value in result.options.items()
-            if any(o.options[name] != value for o in runs[key])
-        ]
-        return result.algorithm + (f" ({', '.join(differing)})" if differing else "")
-
-    return list(map(label, keys, results))
-
-
-def summarise(results: Sequence[Result]) -> list[SweepRow]:
-    groups: dict[str, dict[str, list[Result]]] = {}
+def summarise(results: Sequence[Solution]) -> list[SweepRow]:
+    groups: dict[str, dict[str, list[Solution]]] = {}
     for label, result in zip(labels(results), results):
         groups.setdefault(label, {}).setdefault(repr(_point(result)), []).append(result)
     rows = []
     for label, points in groups.items():
-        previous: list[Result] = []
+        previous: list[Solution] = []
         for seeds in points.values():
             point, first = _point(seeds[0]), seeds[0]
             comparable = (
@@ -56,7 +38,7 @@ def summarise(results: Sequence[Result]) -> list[SweepRow]:
                 and list(_point(previous[0]).values())[:-1] == list(point.values())[:-1]
             )
             changed, changes = _changes(previous, seeds) if comparable else (None, [])
-            figures = np.array([one.start_value if one.gain is None else one.gain for one in seeds], float)
+            figures = np.array([one.headline for one in seeds], float)
             losses = np.array(
                 [one.grade.policy_loss if one.grade else one.baseline.loss if one.baseline else np.nan for one in seeds]
             )
@@ -65,7 +47,7 @@ def summarise(results: Sequence[Result]) -> list[SweepRow]:
     return rows
 
 
-def _point(result: Result) -> dict[str, Any]:
+def _point(result: Solution) -> dict[str, Any]:
     return {
         key: value
         for key, value in (result.sweep or {}).items()
@@ -73,7 +55,7 @@ def _point(result: Result) -> dict[str, Any]:
     }
 
 
-def _changes(previous: list[Result], current: list[Result]) -> tuple[int, list[Change]]:
+def _changes(previous: list[Solution], current: list[Solution]) -> tuple[int, list[Change]]:
     """Only what changed under every seed, since the rest is noise."""
     before, after = changed_decisions(previous[0], current[0])
     for old, new in zip(previous[1:], current[1:]):

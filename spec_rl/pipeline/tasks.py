@@ -8,8 +8,9 @@ from spec_rl.extension.registry import Registry, installed
 from spec_rl.pipeline.configuring import of_algorithm
 from spec_rl.pipeline.expectations import unknown_names
 from spec_rl.pipeline.loading import build_source, load
+from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.solving import solve
-from spec_rl.problem import Choices, Log, Model, Problem, Result
+from spec_rl.problem import Choices, Log, Model, Problem
 from spec_rl.sources.build import INPUT_KEYS, Built
 from spec_rl.spec.document import Document
 from spec_rl.spec.settings import Expect
@@ -33,7 +34,7 @@ class Task:
 
 @dataclass
 class Outcome:
-    results: list[Result] = field(default_factory=list)
+    results: list[Solution] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     size: str | None = None
     expectations: list[Expect] = field(default_factory=list)

@@ -10,7 +10,7 @@ Floats: TypeAlias = Array
 Ints: TypeAlias = Array
 Flags: TypeAlias = Array
 
-EPSILON = float(np.finfo(np.float64).eps)
+MACHINE_EPSILON = float(np.finfo(np.float64).eps)
 BLOCK = 1 << 15
 
 

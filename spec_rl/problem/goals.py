@@ -1,37 +1,26 @@
 """What a result says about reaching a model's goals."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from spec_rl.problem.arrays import Flags, Floats
 from spec_rl.problem.model import Model
 
-if TYPE_CHECKING:
-    from spec_rl.problem.result import Result
-
 PATHS_PER_STATE = 5
 PATH_STEPS = 2_000_000
 """Paths are listed until they hold this many states in all: their total can grow as the square of a model."""
 
 
-def q_percent(result: Result) -> Floats | None:
-    """Q as a percentage of its largest entry, for a model with goals."""
-    if result.q is None or not (isinstance(result.choices, Model) and result.choices.goals.any()):
-        return None
-    largest = float(np.fmax.reduce(result.q, initial=0.0))
-    return result.q / largest * 100 if largest > 0 else None
+def q_percent(q: Floats) -> Floats | None:
+    """Q as a percentage of its largest entry."""
+    largest = float(np.fmax.reduce(q, initial=0.0))
+    return q / largest * 100 if largest > 0 else None
 
 
-def best_paths(result: Result) -> dict[str, list[list[str]]] | None:
-    """A few best paths to a goal from each start, where the moves are certain."""
-    model, best = result.choices, result.best
-    if best is None or result.stages or not (isinstance(model, Model) and model.goals.any()):
-        return None
+def best_paths(model: Model, best: Flags) -> dict[str, list[list[str]]]:
+    """A few paths by the `best` pairs to a goal from each start, where the moves are certain."""
     moves = _certain_moves(model, best)
     names, stops = model.states.text, (model.goals | model.terminal).tolist()
     paths: dict[str, list[list[str]]] = {}

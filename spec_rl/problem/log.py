@@ -131,11 +131,5 @@ class Log:
         went_on[imputed] = False
         return np.flatnonzero(went_on)
 
-    def summary(self) -> dict[str, Any]:
-        cut = int(self.cut.sum())
-        episodes = len(self.last_state)
-        counts = {"steps": len(self.state), "episodes": episodes, "terminated": episodes - cut, "truncated": cut}
-        return {"columns": None if self.columns is None else dict(self.columns), **counts, "last_step": self.last_step}
-
     def negated(self) -> Self:
         return replace(self, reward=-self.reward)

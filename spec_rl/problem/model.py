@@ -7,7 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from spec_rl.problem.arrays import EPSILON, Flags, Floats, Ints, freeze, offsets, owners, per_run, rows_of, spread
+from spec_rl.problem.arrays import (
+    MACHINE_EPSILON,
+    Flags,
+    Floats,
+    Ints,
+    freeze,
+    offsets,
+    owners,
+    per_run,
+    rows_of,
+    spread,
+)
 from spec_rl.problem.names import Names
 
 
@@ -151,7 +162,7 @@ def expected(weight: Floats, reward: Floats, first: Ints) -> Floats:
     """Each run's mean reward. A fair bet is exactly 0, since at discount 1 a rounding error would gain for ever."""
     terms = weight * reward
     mean = per_run(np.add, terms, first)
-    mean[np.abs(mean) <= 4 * EPSILON * per_run(np.add, np.abs(terms, out=terms), first)] = 0
+    mean[np.abs(mean) <= 4 * MACHINE_EPSILON * per_run(np.add, np.abs(terms, out=terms), first)] = 0
     return mean
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, cast
 
 import numpy as np
 
-from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, SpecError, error
 from spec_rl.problem.arrays import Floats, Ints, freeze, spread
+from spec_rl.problem.criteria import Average, Criterion, Discounted, FiniteHorizon, Undiscounted
 from spec_rl.problem.log import Log
 from spec_rl.problem.model import Choices, Model
 
@@ -84,18 +84,16 @@ class Problem:
                 "invalid-value",
                 "`policy` must be written as in a spec, or be a `Policy` with one probability for each pair.",
             )
-        if self.criterion == "average" and (self.discount != 1 or self.horizon is not None):
-            key = "discount" if self.horizon is None else "horizon"
-            return error("conflicting-keys", f'`criterion = "average"` has no `{key}`. Remove one of the two.', (key,))
-        if self.horizon is None:
-            return None
-        if not (isinstance(self.horizon, Integral) and self.horizon >= 1):
-            return error("invalid-value", "`horizon` is a whole number of decisions, at least 1.", ("horizon",))
-        most = min(limits.HORIZON, limits.STAGE_VALUES // len(self.source.states))
-        if self.horizon > most:
-            message = f"Every stage is kept, so this problem's `horizon` is limited to {most:,}. Use a discount."
-            return error("too-large", message, ("horizon",))
-        return None
+        return self.optimality.fault(len(self.source.states))
+
+    @property
+    def optimality(self) -> Criterion:
+        """What "best" means here."""
+        if self.criterion == "average":
+            return Average(self.discount, self.horizon)
+        if self.horizon is not None:
+            return FiniteHorizon(self.discount, self.horizon)
+        return Discounted(self.discount) if self.discount < 1 else Undiscounted(self.discount)
 
     def maximizing(self) -> "Problem":
         """A problem of costs as one of rewards."""

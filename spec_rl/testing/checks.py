@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.pipeline.api import load, solve
-from spec_rl.problem import Policy, Problem, Result
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Policy, Problem
 from spec_rl.problem.arrays import magnitude
 from spec_rl.testing import examples, oracle
 from spec_rl.testing.strategies import models
@@ -144,7 +145,7 @@ def _truth(problem: Problem) -> Any:
     )
 
 
-def _error(problem: Problem, result: Result) -> tuple[float, float]:
+def _error(problem: Problem, result: Solution) -> tuple[float, float]:
     """The largest error, and the size against which to judge it."""
     truth, model = _truth(problem), problem.model
     paid = model.reward if model.outcome_reward is None else model.outcome_reward
@@ -152,9 +153,9 @@ def _error(problem: Problem, result: Result) -> tuple[float, float]:
     return float(np.abs(found - truth).max()), max(magnitude(truth), magnitude(paid))
 
 
-def _require_right(problem: Problem, result: Result, tolerance: float) -> None:
+def _require_right(problem: Problem, result: Solution, tolerance: float) -> None:
     error, scale = _error(problem, result)
-    allowed = tolerance * scale + min(result.error_bound or 0, 0.01 * scale + 1e-3)
+    allowed = tolerance * scale + min(result.claimed_bound, 0.01 * scale + 1e-3)
     assert error <= allowed, f"at discount {problem.discount} the values {result.values} should be {_truth(problem)}"
     if result.optimized and problem.horizon is None:
         assert result.choice is not None

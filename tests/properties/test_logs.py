@@ -54,7 +54,7 @@ def test_an_interval_holds_its_estimate_and_a_missing_one_has_a_reason(case):
         assert low <= high and np.isfinite(headline)
         assert low - 1e-5 <= headline <= high + 1e-5 or result.off_policy is not None
     elif result.intervals is not None or result.off_policy is not None:
-        assert result.diagnostics or result.notes
+        assert result.diagnostics or result.to_dict()["log"]["notes"]
 
 
 @given(asked())

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import spec_rl
+from spec_rl.exact import methods
 from spec_rl.testing import models, oracle
-from spec_rl_planning import methods
 
 # "shortcuts" is `optimal` with the methods that it keeps for large models.
 METHODS = st.sampled_from(["optimal", "shortcuts", "value-iteration", "policy-iteration"])

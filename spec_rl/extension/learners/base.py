@@ -7,13 +7,14 @@ from typing import Annotated, ClassVar
 from pydantic import Field
 
 from spec_rl.diagnostics import Diagnostic, error, warning
-from spec_rl.extension.algorithm import IN_REWARD_UNITS, Sampler, Supports
+from spec_rl.extension.algorithm import Sampler, Supports
 from spec_rl.extension.learners.on_log import learn_on_log
 from spec_rl.extension.learners.on_model import learn_on_model
 from spec_rl.extension.learners.replay import replayed
 from spec_rl.extension.names import Name
 from spec_rl.numerics import Plan, Rule, follow
 from spec_rl.problem import Log, Model, Problem, Result
+from spec_rl.problem.signs import IN_REWARD_UNITS
 
 
 class Learner(Sampler):
@@ -56,7 +57,7 @@ class Learner(Sampler):
 
     def solve(self, problem: Problem) -> Result:
         result = learn_on_log(self, problem) if isinstance(problem.source, Log) else learn_on_model(self, problem)
-        return result if self.supports.task == "optimize" else replace(result, q=None, choice=None, counts=None)
+        return result if self.supports.task == "optimize" else replace(result, q=None, choice=None)
 
     def model_to_learn(self, problem: Problem) -> Model:
         """An evaluator learns on the chain that the policy makes."""

@@ -22,7 +22,7 @@ def learn_on_log(learner: Learner, problem: Problem) -> Result:
     log = problem.log if learner.supports.task == "optimize" else replace(problem.log, action=None)
     counted = count(log)
     follows_log = learner.rule.looks_ahead or learner.supports.task == "evaluate"
-    keep = np.ones(len(counted.counts), bool) if follows_log else counted.sighted(problem.discount)
+    keep = np.ones(len(counted.counts), bool) if follows_log else counted.avoiding_the_unknown(problem.discount)
     model, renumbered = counted.model.select(keep), np.append(np.cumsum(keep) - 1, -1)
     lessons = Lessons.of(log, learner.rule, learner.seed, log.pair).take(keep[log.pair])
     lessons = lessons._replace(pair=renumbered[lessons.pair], next_pair=renumbered[lessons.next_pair])

@@ -52,7 +52,7 @@ def learn_on_model(learner: Learner, problem: Problem) -> Result:
         q=q,
         choice=toward_the_end(model, q, greedy(model, q), floors),
         visits=per_run(np.add, table.updates(), model.first_pair),
-        curve=curve,
+        findings=[curve] if curve else [],
         trace=trace_lines(table, model, learner.rule, problem.discount) if problem.trace else None,
         work=work,
         diagnostics=list(_doubts(learner, model, table, problem.discount, epsilon)),

@@ -11,8 +11,9 @@ from spec_rl.numerics.learning.episodes import NOISE_PER_ROUND, Lanes, Tally, ep
 from spec_rl.numerics.learning.table import Plan, Rule, Table
 from spec_rl.numerics.progress import report_progress
 from spec_rl.numerics.sampling import Noise, World
-from spec_rl.problem import Curve, Model
+from spec_rl.problem import Model
 from spec_rl.problem.arrays import Floats, magnitude
+from spec_rl.problem.findings import Curve
 
 EPSILON = 0.3
 LAST_EPSILON = 0.01

@@ -8,16 +8,17 @@ from matplotlib.axes import Axes
 from spec_rl.output import policies
 from spec_rl.output.report.canvas import ACCENT, INK, Picture, canvas, label_ticks, picture, short
 from spec_rl.output.wording import confidence, headline, value_word
+from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.sweeps import SweepRow
-from spec_rl.problem import Curve, Result
 from spec_rl.problem.arrays import Floats
+from spec_rl.problem.findings import Curve
 
 LISTED_STATES = 40
 MOST_POINTS = 1_000
 MOST_LINES = 10
 
 
-def values(result: Result) -> Picture | None:
+def values(result: Solution) -> Picture | None:
     known, word = np.flatnonzero(~np.isnan(result.values)), value_word(result)
     if not len(known) or policies.drawing_of(result):
         return None
@@ -67,7 +68,7 @@ def values(result: Result) -> Picture | None:
     return picture(axes, "Values", caption)
 
 
-def learning_curves(named: Sequence[tuple[str, Result]]) -> list[Picture]:
+def learning_curves(named: Sequence[tuple[str, Solution]]) -> list[Picture]:
     curves = [(name, result.curve) for name, result in named if result.curve][:MOST_LINES]
     if not curves:
         return []
@@ -118,7 +119,7 @@ def _zoom_past_the_beginning(axes: Axes) -> None:
         )
 
 
-def sweep(rows: Sequence[SweepRow], first: Result) -> Picture | None:
+def sweep(rows: Sequence[SweepRow], first: Solution) -> Picture | None:
     if not rows[0].point:
         return None
     *others, key = rows[0].point

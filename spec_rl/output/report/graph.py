@@ -3,9 +3,10 @@
 import numpy as np
 from matplotlib.patches import FancyArrowPatch
 
-from spec_rl.output.figures import figures
+from spec_rl.figures import figures
 from spec_rl.output.report.canvas import ACCENT, FAINT, INK, Picture, canvas, picture, short
-from spec_rl.problem import Model, Result
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Model
 from spec_rl.problem.arrays import Floats, owners
 
 MOST_STATES = 25
@@ -14,7 +15,7 @@ RADIUS = 21
 """Of a state's circle, in points."""
 
 
-def state_graph(result: Result) -> Picture | None:
+def state_graph(result: Solution) -> Picture | None:
     model = result.choices
     if not isinstance(model, Model) or len(model.states) > MOST_STATES or model.drawing or model.states.variables:
         return None

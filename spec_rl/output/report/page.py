@@ -13,8 +13,8 @@ from spec_rl.output.report.canvas import STYLE, Picture
 from spec_rl.output.report.graph import state_graph
 from spec_rl.output.summaries import Table
 from spec_rl.pipeline.batch import Report, SpecReport
-from spec_rl.pipeline.sweeps import labels, summarise
-from spec_rl.problem import Result
+from spec_rl.pipeline.solution import Solution, labels
+from spec_rl.pipeline.sweeps import summarise
 
 TABLE_ROWS = 200
 
@@ -69,7 +69,7 @@ def _sections(spec: SpecReport) -> list[Section]:
     return [comparison, *(_section(name, result, []) for name, result in named)]
 
 
-def _section(name: str, result: Result, curves: list[Picture]) -> Section:
+def _section(name: str, result: Solution, curves: list[Picture]) -> Section:
     graph = state_graph(result)
     values = None if graph and result.intervals is None else charts.values(result)
     pictures = [graph, policy.grid(result), policy.over_variables(result), policy.q_matrix(result), values, *curves]

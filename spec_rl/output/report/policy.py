@@ -7,11 +7,12 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from spec_rl.figures import figures
 from spec_rl.output import policies
-from spec_rl.output.figures import figures
 from spec_rl.output.report.canvas import ACCENT, SHADES, Picture, canvas, ink_on, label_ticks, picture, short
 from spec_rl.output.wording import value_word
-from spec_rl.problem import Model, Result
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Model
 from spec_rl.problem.arrays import Floats, Ints
 from spec_rl.problem.names import label
 
@@ -22,7 +23,7 @@ MATRIX_ACTIONS = 16
 PLANE_SIDE = 150
 
 
-def grid(result: Result) -> Picture | None:
+def grid(result: Solution) -> Picture | None:
     if not (drawing := policies.drawing_of(result)):
         return None
     states, letters = policies.grid_cells(drawing, result), np.array([list(row) for row in drawing])
@@ -51,7 +52,7 @@ def grid(result: Result) -> Picture | None:
     )
 
 
-def _likeliest_path(result: Result) -> list[int]:
+def _likeliest_path(result: Solution) -> list[int]:
     model = result.choices
     if not isinstance(model, Model) or result.choice is None or model.start.max() < 1:
         return []
@@ -66,7 +67,7 @@ def _likeliest_path(result: Result) -> list[int]:
     return list(path)
 
 
-def over_variables(result: Result) -> Picture | None:
+def over_variables(result: Solution) -> Picture | None:
     variables, policy, actions = result.states.variables, result.policy, result.choices.actions
     if policy is None or not result.choices.has_choices or len(variables) not in (1, 2) or policies.drawing_of(result):
         return None
@@ -84,7 +85,7 @@ def over_variables(result: Result) -> Picture | None:
     return picture(axes, "The policy", f"The decision over {' and '.join(variables)}.")
 
 
-def _along_one(result: Result, level: Floats, decision: str) -> Axes:
+def _along_one(result: Solution, level: Floats, decision: str) -> Axes:
     ((name, values),), axes = result.states.variables.items(), canvas(8, 3)
     shown = np.arange(0, len(values), -(-len(values) // MOST_POINTS))
     if values.dtype.kind == "O":
@@ -97,7 +98,7 @@ def _along_one(result: Result, level: Floats, decision: str) -> Axes:
     return axes
 
 
-def _across_two(result: Result, level: Floats, decision: str, named: Ints | None) -> Axes:
+def _across_two(result: Solution, level: Floats, decision: str, named: Ints | None) -> Axes:
     rows, columns, states = policies.plane(result, PLANE_SIDE, PLANE_SIDE)
     axes, cells = canvas(8, float(np.clip(1 + 0.3 * len(rows), 2.2, 6))), np.append(level, np.nan)[states]
     if named is not None and len(named) <= 10:
@@ -122,7 +123,7 @@ def _across_two(result: Result, level: Floats, decision: str, named: Ints | None
     return axes
 
 
-def q_matrix(result: Result) -> Picture | None:
+def q_matrix(result: Solution) -> Picture | None:
     choices = result.choices
     too_large = len(choices.states) > MATRIX_STATES or len(choices.actions) > MATRIX_ACTIONS
     if result.q is None or too_large or not choices.has_choices or policies.drawing_of(result):

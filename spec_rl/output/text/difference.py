@@ -1,10 +1,10 @@
 """What `diff` prints."""
 
 from spec_rl.diagnostics import listing, plural
-from spec_rl.output.figures import figure, figures
+from spec_rl.figures import figure, figures
 from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
-from spec_rl.output.wording import earnings, value_word
+from spec_rl.output.wording import headline
 from spec_rl.pipeline.diff import Difference
 
 ROWS = 20
@@ -31,12 +31,9 @@ def render(difference: Difference) -> str:
         ]
         table = Table([("state", states), *columns], ("old", "new", "change"))
         values = [f"{plural(len(moved), 'value')} moved:", *aligned(table), *_more(len(moved))]
-    if new.gain is None:
-        closing = [f"Start {value_word(new)}: {figure(old.start_value)} -> {figure(new.start_value)}."]
-    else:
-        closing = [f"Gain: {figure(old.gain)} -> {figure(new.gain)}."]
+    closing = [f"{headline(new).capitalize()}: {figure(old.headline)} -> {figure(new.headline)}."]
     if difference.kept:
-        closing.append(f"In the new problem the old policy {earnings(difference.kept, new)}.")
+        closing.append(f"In the new problem the old policy {difference.kept.earnings(new.context)}.")
     if difference.filled_in:
         closing.append(
             f"That flatters it: in {plural(difference.filled_in, 'state')} its action is missing or no longer"

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from spec_rl.figures import figures
 from spec_rl.output import policies, summaries, wording
-from spec_rl.output.figures import figures
 from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
 from spec_rl.pipeline.batch import Report, SpecReport
-from spec_rl.pipeline.sweeps import labels, summarise
-from spec_rl.problem import Result
+from spec_rl.pipeline.solution import Solution, labels
+from spec_rl.pipeline.sweeps import summarise
 from spec_rl.problem.arrays import Floats
-from spec_rl.problem.goals import best_paths, q_percent
 from spec_rl.problem.names import label
 
 ALL_STATES = 40
@@ -49,18 +48,18 @@ def _spec(spec: SpecReport) -> str:
     )
 
 
-def _trace(result: Result, title: str) -> list[str]:
+def _trace(result: Solution, title: str) -> list[str]:
     if not result.trace:
         return []
     more = [f"... --format json has the first {len(result.trace):,} lines."] if len(result.trace) > TRACE_LINES else []
     return [title, *(f"  {line}" for line in result.trace[:TRACE_LINES]), *more]
 
 
-def _shown(result: Result) -> int:
+def _shown(result: Solution) -> int:
     return len(result.values) if len(result.values) <= ALL_STATES else FIRST_STATES
 
 
-def _rest(result: Result) -> list[str]:
+def _rest(result: Solution) -> list[str]:
     hidden, known = len(result.values) - _shown(result), result.values[~np.isnan(result.values)]
     if not hidden:
         return []
@@ -70,21 +69,21 @@ def _rest(result: Result) -> list[str]:
     return [f"... and {hidden:,} more states.{span} Save them all with --output FILE."]
 
 
-def _details(result: Result) -> list[list[str]]:
+def _details(result: Solution) -> list[list[str]]:
     shape = _shaped_policy(result)
     blocks = [aligned(summaries.states_table(result, _shown(result))) + _rest(result), shape]
     if len(result.values) > ALL_STATES or shape or result.q is None or not result.choices.has_choices:
         return blocks
     if len(result.choices.actions) <= MATRIX_ACTIONS:
         blocks.append(_matrix(result, "Q", result.q))
-        if (percent := q_percent(result)) is not None:
+        if (percent := result.q_percent) is not None:
             blocks.append(_matrix(result, "Q %", percent.round(1)))
-    if paths := best_paths(result):
+    if paths := result.paths:
         blocks.append(["Best paths", *("  " + "   or   ".join(map(" -> ".join, ways)) for ways in paths.values())])
     return blocks
 
 
-def _matrix(result: Result, title: str, entries: Floats) -> list[str]:
+def _matrix(result: Solution, title: str, entries: Floats) -> list[str]:
     """States down and actions across, with a dash where an action is not available."""
     choices = result.choices
     cells = np.full((len(choices.actions), len(choices.states)), "-", object)
@@ -96,7 +95,7 @@ def _matrix(result: Result, title: str, entries: Floats) -> list[str]:
     return aligned(Table([(title, choices.states.take(acting).text), *columns], choices.actions))
 
 
-def _shaped_policy(result: Result) -> list[str]:
+def _shaped_policy(result: Solution) -> list[str]:
     policy, variables = result.policy, result.states.variables
     if policy is None or not result.choices.has_choices or result.log:
         return []
@@ -125,7 +124,7 @@ def _shaped_policy(result: Result) -> list[str]:
     ]
 
 
-def _side_by_side(named: Sequence[tuple[str, Result]]) -> list[str]:
+def _side_by_side(named: Sequence[tuple[str, Solution]]) -> list[str]:
     first = named[0][1]
     tables = [(name, summaries.states_table(result, _shown(first)).columns) for name, result in named]
     columns = [tables[0][1][0]]

@@ -1,0 +1,32 @@
+"""Numbers as people read them."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+UNKNOWN = "unknown"
+DIGITS = 6
+
+
+def figure(value: float | None, digits: int = DIGITS) -> str:
+    return figures([math.nan if value is None else value], digits)[0]
+
+
+def figures(values: Iterable[float], digits: int = DIGITS) -> list[str]:
+    """With the same number of decimals, and no more than the values need."""
+    numbers = np.array(list(values), float)
+    known = numbers[np.isfinite(numbers)]
+    largest = float(np.abs(known).max(initial=0))
+    style = f".{digits}g"
+    if not largest or 1e-4 <= largest < 1e12:
+        most = max(digits - 1 - math.floor(math.log10(largest or 1)), 0)
+        style = f"z.{next(places for places in range(most + 1) if (known.round(places) == known.round(most)).all())}f"
+    return [
+        UNKNOWN if math.isnan(value) else "unbounded" if math.isinf(value) else format(value, style)
+        for value in numbers.tolist()
+    ]
+
+
+def interval(ends: Sequence[float] | None) -> str:
+    return "-" if ends is None or math.isnan(ends[0]) else " to ".join(figures(ends, 4))

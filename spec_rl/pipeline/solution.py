@@ -1,0 +1,191 @@
+"""A result as users get it: with names, the question that it answers, and the core's findings."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from spec_rl.problem import Choices, Criterion, Model, Names, Result, goals
+from spec_rl.problem.arrays import Flags, Floats, Ints
+from spec_rl.problem.findings import Assumptions, Baseline, Context, Curve, Grade, LogSummary, OffPolicy
+from spec_rl.problem.naming import by_pair, by_state, chosen_actions, flagged_actions, plain
+
+if TYPE_CHECKING:
+    import polars as pl
+
+OF_A_LOG: dict[str, Any] = {
+    "observed_value": None,
+    "extrapolated_share": None,
+    "markov": None,
+    "notes": [],
+    "off_policy": None,
+}
+"""JSON has the same keys whatever was found."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Solution(Result):
+    choices: Choices
+    optimality: Criterion
+    minimized: bool
+    algorithm: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    optimized: bool = False
+    claimed_bound: float = 0.0
+    """The error that the algorithm itself admits to. One that the core had to work out excuses nothing."""
+    spec: str | None = None
+    sweep: Mapping[str, Any] | None = None
+
+    @property
+    def states(self) -> Names:
+        return self.choices.states
+
+    @property
+    def policy(self) -> Ints | None:
+        """Each state's action, as an index into `choices.actions`; -1 where there is none."""
+        return None if self.choice is None else np.append(self.choices.pair_action, -1)[self.choice]
+
+    @property
+    def headline(self) -> float:
+        return self.optimality.headline(self)
+
+    @property
+    def context(self) -> Context:
+        confidence = self.options.get("confidence", 0.95)
+        return Context(
+            self.choices, self.optimality, self.headline, self.minimized, self.optimized, confidence, self.work
+        )
+
+    @cached_property
+    def best(self) -> Flags | None:
+        """The pairs that cannot be told from the best."""
+        if self.q is None or self.choice is None or not self.optimized:
+            return None
+        return self.ties(self.choices, 2 * self.claimed_bound, -1 if self.minimized else 1)
+
+    @property
+    def q_percent(self) -> Floats | None:
+        return goals.q_percent(self.q) if self._has_goals and self.q is not None else None
+
+    @property
+    def paths(self) -> dict[str, list[list[str]]] | None:
+        if not (self._has_goals and isinstance(self.choices, Model)) or self.best is None or self.stages:
+            return None
+        return goals.best_paths(self.choices, self.best)
+
+    @property
+    def _has_goals(self) -> bool:
+        return isinstance(self.choices, Model) and bool(self.choices.goals.any())
+
+    @property
+    def curve(self) -> Curve | None:
+        return self.finding(Curve)
+
+    @property
+    def grade(self) -> Grade | None:
+        return self.finding(Grade)
+
+    @property
+    def baseline(self) -> Baseline | None:
+        return self.finding(Baseline)
+
+    @property
+    def log(self) -> LogSummary | None:
+        return self.finding(LogSummary)
+
+    @property
+    def off_policy(self) -> OffPolicy | None:
+        return self.finding(OffPolicy)
+
+    @property
+    def assumptions(self) -> Assumptions | None:
+        return self.finding(Assumptions)
+
+    @property
+    def verdict(self) -> str | None:
+        """Whether the policy is "better" or "worse" than the logged one, or the log "cannot tell"."""
+        return self.context.verdict(self.off_policy.difference_interval) if self.off_policy else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data with names for keys: one entry of the JSON output's `results`."""
+        choices = self.choices
+        data: dict[str, Any] = {
+            "spec": self.spec,
+            "algorithm": self.algorithm,
+            "options": dict(self.options),
+            "sweep": self.sweep and dict(self.sweep),
+            "values": by_state(choices, self.values),
+            "q": by_pair(choices, self.q),
+            "policy": chosen_actions(choices, self.choice, self.values),
+            "best_actions": flagged_actions(choices, self.best),
+            "q_percent": by_pair(choices, self.q_percent),
+            "paths": self.paths,
+            **plain({"start_value": self.start_value, "start_interval": self.start_interval, "gain": self.gain}),
+            "stages": self.stages and list(map(self._stage, range(len(self.stages.values)))),
+            "error_bound": self.error_bound,
+            "intervals": by_state(choices, self.intervals),
+            "visits": by_state(choices, self.visits),
+            **dict.fromkeys(("grade", "curve", "baseline", "log")),
+            "trace": None if self.trace is None else [line.to_dict() for line in self.trace],
+            "findings": {},
+        }
+        if self.log:
+            data["log"] = self.log.to_dict(self.context)["log"] | plain(OF_A_LOG)
+        for finding in self.findings:
+            for key, part in ({} if finding is self.log else finding.to_dict(self.context)).items():
+                data[key] = (data.get(key) or {}) | part
+        return data
+
+    def _stage(self, stage: int) -> dict[str, Any]:
+        assert self.stages is not None
+        values, choice = self.stages.values[stage], None if self.stages.choice is None else self.stages.choice[stage]
+        return {"values": by_state(self.choices, values), "policy": chosen_actions(self.choices, choice, values)}
+
+    def to_frame(self) -> pl.DataFrame:
+        """A Polars table with a row for each state, and for each stage under a horizon."""
+        return Solutions([self]).to_frame()
+
+    def _repr_html_(self) -> str:
+        from spec_rl.pipeline.notebook import to_html
+
+        return to_html(self, self.choices, self.algorithm)
+
+    def __repr__(self) -> str:
+        return f"Solution({self.algorithm!r}, {len(self.values):,} states, {self.optimality.figure}={self.headline})"
+
+
+class Solutions(list[Solution]):
+    """Every result of a spec."""
+
+    def to_frame(self) -> pl.DataFrame:
+        """One Polars table of them all, as `--output` saves it."""
+        from spec_rl.pipeline.frames import frame_of, stacked
+
+        several, frames = len({result.spec for result in self}) > 1, []
+        for result, label in zip(self, labels(self)):
+            constants = {"spec": (result.spec or "").encode(errors="replace").decode()} if several else {}
+            constants |= {"algorithm": label} | ({"verdict": result.verdict} if result.verdict else {})
+            frames.append(frame_of(result, result.choices, constants, result.sweep or {}))
+        return stacked(frames)
+
+
+def labels(results: Sequence[Solution]) -> list[str]:
+    """Each result's algorithm, with the options that tell it from another of that name in the same run."""
+    runs: dict[str, list[Solution]] = {}
+    keys = [repr((result.spec, result.sweep, result.algorithm)) for result in results]
+    for key, result in zip(keys, results):
+        runs.setdefault(key, []).append(result)
+
+    def label(key: str, result: Solution) -> str:
+        differing = [
+            f"{name}={value}"
+            for name, value in result.options.items()
+            if any(other.options[name] != value for other in runs[key])
+        ]
+        return result.algorithm + (f" ({', '.join(differing)})" if differing else "")
+
+    return list(map(label, keys, results))

@@ -1,0 +1,89 @@
+"""How well a learner or a policy did."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from spec_rl.figures import figure
+from spec_rl.problem.arrays import Floats, Ints
+from spec_rl.problem.findings.finding import Context, Finding
+from spec_rl.problem.naming import by_state, plain
+from spec_rl.problem.signs import IN_REWARD_UNITS, Amount
+
+Amounts = Annotated[Floats, IN_REWARD_UNITS]
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(Finding):
+    """A learner's progress: the steps so far, and the mean reward of the `episodes` since the last point."""
+
+    steps: Ints
+    reward: Amounts
+    episodes: Ints
+    start_value: Amounts
+    """The learner's own estimate at the time."""
+
+    @property
+    def mean_reward(self) -> float:
+        """What an episode earned on average while learning."""
+        return float((self.reward * self.episodes).sum() / self.episodes.sum())
+
+    def to_dict(self, context: Context) -> dict[str, Any]:
+        return {"curve": plain({"steps": self.steps, "reward": self.reward, "start_value": self.start_value})}
+
+
+@dataclass(frozen=True)
+class Grade(Finding):
+    """A sampled answer against the exact one. A loss is NaN where it does not apply, and infinite if unbounded."""
+
+    value_error: float
+    policy_loss: float
+    exact_start_value: Amount
+
+    def summary(self, context: Context) -> Iterator[str]:
+        loss = self.policy_loss
+        policy = "" if math.isnan(loss) else "may never end" if math.isinf(loss) else f"loses {figure(loss, 3)}"
+        off = f"values are off by up to {figure(self.value_error, 3)}" if self.value_error else "the values are right"
+        work = f" ({context.work})" if context.work else ""
+        yield f"Sampled{work}. Against the exact answer, {off}{policy and f', and the policy {policy}'}."
+
+    def to_dict(self, context: Context) -> dict[str, Any]:
+        return {"grade": plain({"value_error": self.value_error, "policy_loss": self.policy_loss})}
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline(Finding):
+    """What the spec's own policy earns, and what it loses from the start (or in gain) against the result."""
+
+    values: Amounts
+    start_value: Amount | None
+    gain: Amount | None
+    loss: float
+    loss_interval: tuple[float, float] | None = None
+    is_estimate: bool = False
+
+    @property
+    def verdict(self) -> str | None:
+        if not self.is_estimate:
+            return None
+        low, high = self.loss_interval or (0, 0)
+        return "worse" if low > 0 else "better" if high < 0 else "cannot tell"
+
+    def earnings(self, context: Context) -> str:
+        if math.isinf(self.loss):
+            return "may never end, so it has no finite value"
+        share = f" ({self.loss / abs(context.headline):.1%})" if context.headline and self.loss > 0 else ""
+        judged = "the log cannot tell it from" if self.verdict == "cannot tell" else f"it is {self.verdict} than"
+        return (
+            f"{'costs' if context.minimized else 'earns'} {figure(context.optimality.headline(self))}"
+            f" {context.optimality.span}, and so loses {figure(self.loss, 4)}"
+            + (f"{context.within(self.loss_interval)}: {judged} the recommendation" if self.is_estimate else share)
+        )
+
+    def summary(self, context: Context) -> Iterator[str]:
+        yield f"The spec's policy {self.earnings(context)}."
+
+    def to_dict(self, context: Context) -> dict[str, Any]:
+        figures = {name: getattr(self, name) for name in ("start_value", "gain", "loss", "loss_interval", "verdict")}
+        return {"baseline": {"values": by_state(context.choices, self.values), **plain(figures)}}
