@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from spec_rl.diagnostics import Diagnostic, error, warning
+from spec_rl.learning import Environment
 from spec_rl.problem import Log, Model, Problem, Result
 
 Confidence = Annotated[float, Field(gt=0, lt=1, description="The level of the confidence intervals.")]
@@ -74,6 +75,18 @@ class Sampler(Algorithm):
     starts: Literal["anywhere", "start"] = Field(
         "anywhere", description="Where simulated episodes begin: in every state evenly, or at the problem's start."
     )
+
+    def environment(self, problem: Problem, **manner: bool) -> Environment:
+        """The model, to play by these options. `manner` takes the other flags of `Environment`."""
+        return Environment(
+            problem,
+            evaluates=self.supports.task == "evaluate",
+            seed=self.seed,
+            episodes=self.episodes,
+            max_steps=self.max_steps,
+            anywhere=self.starts == "anywhere",
+            **manner,
+        )
 
     def check(self, problem: Problem) -> Iterable[Diagnostic]:
         if isinstance(problem.source, Log):

@@ -3,11 +3,11 @@
 from spec_rl.numerics.bellman import Backup, Bellman, Rows, expectation, look_ahead
 from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.choosing import greedy, route, toward_the_end
+from spec_rl.numerics.compiling import keep_compiled
 from spec_rl.numerics.counting import MOST_UNKNOWN, Counted, count, mean_value, without_unknown
 from spec_rl.numerics.graph import Graph, end_components
 from spec_rl.numerics.intervals import NO_SPREAD, Spread, proportion_intervals, skewed_intervals
 from spec_rl.numerics.kernels import Kernel, in_parallel, on_threads, signed
-from spec_rl.numerics.learning.table import Plan, Rule, Step, Table, move_toward
 from spec_rl.numerics.linear import LinearSystem
 from spec_rl.numerics.progress import report_progress
 from spec_rl.numerics.returns import Batch, map_batches, seen_returns
@@ -46,12 +46,8 @@ __all__ = [
     "Ints",
     "Kernel",
     "LinearSystem",
-    "Plan",
     "Rows",
-    "Rule",
     "Spread",
-    "Step",
-    "Table",
     "count",
     "distinct",
     "end_components",
@@ -60,11 +56,11 @@ __all__ = [
     "follow",
     "greedy",
     "in_parallel",
+    "keep_compiled",
     "look_ahead",
     "magnitude",
     "map_batches",
     "mean_value",
-    "move_toward",
     "offsets",
     "on_threads",
     "owners",

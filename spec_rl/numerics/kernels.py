@@ -6,15 +6,15 @@ Both forms do the same arithmetic in the same order, so they give the same bits.
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from functools import cache, partial
 from itertools import pairwise
-from types import FunctionType
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 import numpy as np
 
+from spec_rl.numerics.compiling import compiled, is_kept
 from spec_rl.problem.arrays import Ints
 
 P = ParamSpec("P")
@@ -33,12 +33,15 @@ one_thread: ContextVar[bool] = ContextVar("one_thread", default=False)
 
 
 class Kernel(Generic[P, R]):
-    """A loop over arrays, numbers and named tuples of them. It may call plain functions, but may not allocate."""
+    """A loop over arrays, numbers and named tuples of them. It may call plain functions, and the methods of `classes`.
+
+    Unless its package called `keep_compiled`, it is compiled at once, so that no fault waits for a large problem.
+    """
 
     _interpreted_by_all = 0
 
-    def __init__(self, function: Callable[P, R]) -> None:
-        self._function = function
+    def __init__(self, function: Callable[P, R], classes: tuple[type, ...] = ()) -> None:
+        self._function, self._classes = function, classes
         self._compiled: Callable[P, R] | None = None
         self._interpreted = 0
 
@@ -47,11 +50,12 @@ class Kernel(Generic[P, R]):
         if not self._worth_compiling(work):
             return self._interpret
         if self._compiled is None:
-            self._compiled = _compile(self._function)
+            self._compiled = compiled(self._function, self._classes)
         return self._compiled if work < TOO_LONG_TO_BLOCK else partial(interruptibly, self._compiled)
 
     def _worth_compiling(self, work: int) -> bool:
-        if forced := os.environ.get("SPEC_RL_COMPILE"):
+        forced = "never" if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0" else os.environ.get("SPEC_RL_COMPILE")
+        if forced or not all(map(is_kept, (self._function, *self._classes))):
             return forced != "never"
         self._interpreted += work
         Kernel._interpreted_by_all += work
@@ -60,7 +64,7 @@ class Kernel(Generic[P, R]):
 
     def _interpret(self, *args: P.args, **kwargs: P.kwargs) -> R:
         function: Callable[..., R] = self._function
-        return function(*map(_unboxed, args))
+        return function(*map(unboxed, args)) if is_kept(function) else function(*args)
 
 
 def in_parallel(
@@ -124,48 +128,13 @@ def signed(index: int) -> int:
     return index + 0
 
 
-def _unboxed(argument: Any) -> Any:
+def unboxed(argument: Any) -> Any:
     """Memory views yield Python's own numbers, which are quicker than NumPy's and never overflow."""
     if isinstance(argument, np.ndarray):
         return argument.data
-    if isinstance(argument, tuple):
-        return type(argument)(*map(_unboxed, argument))
+    if isinstance(argument, tuple) and is_kept(type(argument)):
+        return type(argument)(*map(unboxed, argument))
     return argument
-
-
-def _compile(function: Any) -> Any:
-    import hashlib
-
-    import numba
-
-    helpers = list(dict.fromkeys(_helpers(function)))
-    for helper in helpers:
-        _register(helper)
-    # Numba's cache notices changes to the loop's own file only, so the helpers' code goes into the name.
-    code = [(helper.__code__.co_code, helper.__code__.co_consts, helper.__code__.co_names) for helper in helpers]
-    named = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
-    named.__qualname__ = f"{function.__name__}_{hashlib.sha256(repr(code).encode()).hexdigest()[:12]}"
-    jit = partial(numba.njit, named, nogil=True, error_model="numpy", _nrt=False)
-    try:
-        return jit(cache=True)
-    except RuntimeError:  # neither the install nor the home folder can be written
-        return jit()
-
-
-def _helpers(function: Any) -> Iterator[FunctionType]:
-    """The plain functions that a loop calls, and those that they call."""
-    mentioned = [function.__globals__.get(name) for name in function.__code__.co_names]
-    for value in mentioned + [cell.cell_contents for cell in function.__closure__ or ()]:
-        if isinstance(value, FunctionType):
-            yield value
-            yield from _helpers(value)
-
-
-@cache
-def _register(helper: FunctionType) -> None:
-    from numba.extending import register_jitable
-
-    register_jitable(forceinline=True, error_model="numpy", _nrt=False)(helper)
 
 
 @cache

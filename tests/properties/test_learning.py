@@ -1,4 +1,3 @@
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spec_rl
-from spec_rl.numerics import Plan, Step, Table
 from spec_rl.testing import log_specs, models
-from spec_rl_td import rules
+from spec_rl_td.parts.step_size import StepSize
+from spec_rl_td.parts.table import QTable
+from spec_rl_td.parts.trace import Trace
+from spec_rl_td.q_learning import QLearningAgent
 from support import answer
 
 SHORT = {"episodes": 30, "max_steps": 8, "learning_rate": 0.5}
@@ -18,10 +19,12 @@ SHORT = {"episodes": 30, "max_steps": 8, "learning_rate": 0.5}
 @given(models(deterministic=True), st.data())
 def test_one_update_leaves_the_optimal_q_of_a_deterministic_model_unchanged(problem, data):
     model, exact = problem.model, spec_rl.solve(problem)
-    table, pair = Table.filled(model, 0, tables=1, trace=False), data.draw(st.integers(0, len(model.reward) - 1))
-    table.q[:], table.value[:] = exact.q, exact.values
-    step = Step(pair, model.reward[pair], model.successor[pair], -1, math.nan, True, 1.0, 0)
-    rules.q_learning(table, Plan(problem.discount, data.draw(st.floats(0.1, 1)), 1, 0, 0), step)
+    table, pair = QTable.filled(model.first_pair, 0, batch=False), data.draw(st.integers(0, len(model.reward) - 1))
+    table.q[:], table.max[:] = exact.q, exact.values
+    step_size = StepSize(data.draw(st.floats(0.1, 1)), 1, True, np.zeros(len(exact.q)))
+    moved = (model.pair_state[pair], pair, model.reward[pair], model.successor[pair])
+    agent = QLearningAgent(table, step_size, Trace.empty(False), problem.discount, 0)
+    agent.update(spec_rl.Step(*moved, -1, False, True, 0, 1.0))
     assert table.q == pytest.approx(exact.q, abs=1e-12)
 
 

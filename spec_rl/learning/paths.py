@@ -9,7 +9,7 @@ from spec_rl.problem import Log, Model
 from spec_rl.problem.arrays import offsets
 
 
-def replayed(model: Model, paths: list[list[str]]) -> Log:
+def as_log(model: Model, paths: list[list[str]]) -> Log:
     """Each move takes the one action that leads there, and earns its reward."""
     faults: list[Diagnostic] = []
     steps = []

@@ -1,0 +1,60 @@
+"""What the driver asks of an agent."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from spec_rl.numerics import Kernel
+from spec_rl.problem.arrays import Floats
+
+
+class Step(NamedTuple):
+    """One transition: S, A, R, S′ and perhaps A′. Actions are given as pairs."""
+
+    state: int
+    pair: int
+    reward: float
+    next_state: int
+    next_pair: int
+    """If the environment `looks_ahead`, or the steps were recorded; otherwise, and in a terminal state, -1."""
+    terminated: bool
+    deterministic: bool
+    """Whether the model gives this pair a single outcome."""
+    lane: int
+    """Which of the episodes in play this step belongs to."""
+    weight: float
+    """In a batch, this step's share of its pair's steps; otherwise 1."""
+
+
+class Agent(Protocol):
+    """A named tuple of numbers, arrays and other named tuples, whose methods are compiled."""
+
+    @property
+    def q(self) -> Floats:
+        """Its estimate for each pair."""
+
+    def act(self, state: int, random: float) -> int:
+        """The pair to take. `random` is uniform from 0 to 1."""
+
+    def update(self, step: Step) -> None: ...
+
+    def end_episode(self, last: Step) -> None: ...
+
+
+A = TypeVar("A", bound=Agent)
+
+
+def specialised(loop: Callable[..., Any], agent: Agent) -> Kernel[..., Any]:
+    """A loop, compiled for this kind of agent."""
+    return _kernel(loop, tuple(dict.fromkeys(_classes(agent))))
+
+
+@cache
+def _kernel(loop: Callable[..., Any], classes: tuple[type, ...]) -> Kernel[..., Any]:
+    return Kernel(loop, classes)
+
+
+def _classes(part: object) -> list[type]:
+    if not isinstance(part, tuple):
+        return []
+    return [type(part)] * hasattr(part, "_fields") + [kind for inner in part for kind in _classes(inner)]
