@@ -51,16 +51,16 @@ Episode = Annotated[AsList[list[Step]] | AsText[str], by_shape("list", "text", w
 Texts = Annotated[AsList[list[str]] | AsOther[str], by_shape("list", wanted="text")]
 
 
-def _disowned(value: Any) -> Any:
+def _only_false(value: Any) -> Any:
     if value is not False:
         raise ValueError("should be a column's name in quotes, or false")
     return value
 
 
-Disowned = Annotated[Literal[False], BeforeValidator(_disowned)]
-Column = Annotated[AsText[str] | AsOther[Disowned], by_shape("text", wanted="a column's name, or false")]
+NoColumn = Annotated[Literal[False], BeforeValidator(_only_false)]
+Column = Annotated[AsText[str] | AsOther[NoColumn], by_shape("text", wanted="a column's name, or false")]
 SomeColumns = Annotated[
-    AsList[list[str]] | AsText[str] | AsOther[Disowned], by_shape("list", "text", wanted="columns' names, or false")
+    AsList[list[str]] | AsText[str] | AsOther[NoColumn], by_shape("list", "text", wanted="columns' names, or false")
 ]
 LastStep = Literal["survived", "unknown"]
 

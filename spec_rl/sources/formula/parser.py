@@ -1,20 +1,15 @@
 """From a formula's text to nodes. Only what is listed here is allowed, and nothing is ever run as Python."""
 
-from __future__ import annotations
-
 import ast
 import re
 import warnings
 from functools import reduce
-from typing import TYPE_CHECKING, NoReturn
+from typing import Any, NoReturn, Protocol
 
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, InText, Key, SpecError, Where, error, listing, quoted, suggestion
 from spec_rl.problem.arrays import Floats
 from spec_rl.sources.formula.nodes import Kind, Node
-
-if TYPE_CHECKING:
-    from spec_rl.sources.formula.scope import Scope
 
 ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
 COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -28,6 +23,19 @@ FUNCTIONS = {
 """The fewest and the most arguments."""
 
 
+class Symbols(Protocol):
+    """The symbol table that a parser reads, and that interns its nodes."""
+
+    labels: list[str]
+
+    def label(self, name: str) -> float: ...
+    def resolve(self, name: str, at: Where) -> Node: ...
+    def table(self, name: str) -> Floats | None: ...
+    def make(
+        self, operation: str, arguments: tuple[Node, ...], value: Any, kind: Kind, text: str, at: Where
+    ) -> Node: ...
+
+
 def too_deep(at: Where) -> Diagnostic:
     message = f"A formula, with its definitions, may nest at most {limits.FORMULA_DEPTH} operations. Simplify it."
     return error("too-large", message, at)
@@ -36,7 +44,7 @@ def too_deep(at: Where) -> Diagnostic:
 class Parser:
     """One formula, which starts `offset` characters into the text at its key."""
 
-    def __init__(self, scope: Scope, formula: str, key: Key, offset: int = 0) -> None:
+    def __init__(self, scope: Symbols, formula: str, key: Key, offset: int = 0) -> None:
         self.scope, self._key = scope, key
         # One character for another, so that positions hold: a formula may span lines, or be pasted from a page.
         text = re.sub(r"\s", " ", formula).replace("−", "-")

@@ -12,8 +12,8 @@ from spec_rl.sources.logs import unread
 from spec_rl.sources.logs.ordering import reordered, row_order, split_episodes
 from spec_rl.sources.logs.roles import layout_of, require_roles
 from spec_rl.sources.logs.steps import StepRows, terminal_states, to_log
+from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheets import Sheet
-from spec_rl.sources.tables.table import Table
 from spec_rl.spec.sections import LogSection
 
 
@@ -22,25 +22,25 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, faults: list[Diagnos
     matched = [(sheet, layout.match(sheet, faults)) for sheet in sheets]
     require_roles(matched, section, faults)
     columns = {role: _titles(matched[0][0], positions) for role, positions in matched[0][1].items()}
-    suspects, complaints = unread.suspects(matched, section), list[Diagnostic]()
-    table = Table(*unread.including(suspects, matched, layout), complaints)
+    candidates, complaints = unread.candidates(matched, section), list[Diagnostic]()
+    table = TableReader(*unread.including(candidates, matched, layout), complaints)
     rows, episode = _read(table)
     faults += complaints
     stop_on_errors(faults)
-    unplayed = unread.read(table, suspects, rows, complaints)
+    unused = unread.read(table, candidates, rows, complaints)
 
     if episode is not None and rows.step is None and len(sheets) > 1:
         faults += _shared_ids(table, spread(episode[1], episode[0]))
     order, first = row_order(table.rows, episode, rows.step)
     del episode
     if order is not None:
-        rows, unplayed = reordered(rows, order), [column._replace(cells=column.cells[order]) for column in unplayed]
+        rows, unused = reordered(rows, order), [column._replace(cells=column.cells[order]) for column in unused]
     terminal = terminal_states(rows.states, section.terminal, faults)
     if section.one_step:
         first, terminated = np.arange(table.rows + 1), np.ones(table.rows, bool)
     else:
         first, terminated = split_episodes(rows, first, terminal, section, faults)
-    refusals = unread.refusals(unplayed, unread.Reading(rows, first, terminated, terminal), section)
+    refusals = unread.refusals(unused, unread.Reading(rows, first, terminated, terminal), section)
     faults += [refusal for role, refusal in refusals.items() if role not in unread.FOR_CHOOSING]
     stop_on_errors(faults)
     log = to_log(rows, first, terminated, terminal, section.last_step, faults)
@@ -52,7 +52,7 @@ def _titles(sheet: Sheet, positions: list[int]) -> str | list[str]:
     return titles[0] if len(titles) == 1 else titles
 
 
-def _read(table: Table) -> tuple[StepRows, tuple[Ints, Ints, int] | None]:
+def _read(table: TableReader) -> tuple[StepRows, tuple[Ints, Ints, int] | None]:
     roles, episode = table.roles, None
     if "episode" in roles:
         episode = table.runs("episode")
@@ -67,7 +67,7 @@ def _read(table: Table) -> tuple[StepRows, tuple[Ints, Ints, int] | None]:
     return replace(rows, **{role: read(role) for role, read in readers.items() if role in roles}), episode  # type: ignore[arg-type]
 
 
-def _shared_ids(table: Table, episode: Ints) -> list[Diagnostic]:
+def _shared_ids(table: TableReader, episode: Ints) -> list[Diagnostic]:
     """An id in two files may be one episode going on, or each file may number its own; only a step could tell."""
     file, first_file = owners(table.first_row), np.zeros(int(episode.max()) + 1, np.int32)
     first_file[episode[::-1]] = file[::-1]

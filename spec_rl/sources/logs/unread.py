@@ -12,8 +12,8 @@ from spec_rl.sources.logs.ordering import within
 from spec_rl.sources.logs.roles import KINDS, SPELLINGS
 from spec_rl.sources.logs.steps import StepRows
 from spec_rl.sources.tables.header import Layout, Roles, plain
+from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheets import Sheet
-from spec_rl.sources.tables.table import Table
 from spec_rl.spec.sections import LogSection
 
 Matched = list[tuple[Sheet, Roles]]
@@ -50,7 +50,7 @@ class Reading(NamedTuple):
         return ended
 
 
-def suspects(matched: Matched, section: LogSection) -> dict[str, str]:
+def candidates(matched: Matched, section: LogSection) -> dict[str, str]:
     """The role that each such column may play, by its plain name."""
     settled = {*matched[0][1], *(role for role, names in section.columns or () if names is False)}
     settled |= {"step"} if section.one_step else set()
@@ -63,17 +63,17 @@ def suspects(matched: Matched, section: LogSection) -> dict[str, str]:
     }
 
 
-def including(suspects: dict[str, str], matched: Matched, layout: Layout) -> tuple[Matched, Layout]:
-    """The suspects are read in the same pass as the other columns, each as a role of its own."""
-    kinds = {_own_role(name): KINDS[role] for name, role in suspects.items()}
+def including(candidates: dict[str, str], matched: Matched, layout: Layout) -> tuple[Matched, Layout]:
+    """The candidates are read in the same pass as the other columns, each as a role of its own."""
+    kinds = {_own_role(name): KINDS[role] for name, role in candidates.items()}
     extended = [
-        (sheet, roles | {_own_role(name): [_free_columns(sheet, roles)[name]] for name in suspects})
+        (sheet, roles | {_own_role(name): [_free_columns(sheet, roles)[name]] for name in candidates})
         for sheet, roles in matched
     ]
     return extended, replace(layout, kinds={**layout.kinds, **kinds})
 
 
-def read(table: Table, suspects: dict[str, str], rows: StepRows, complaints: list[Diagnostic]) -> list[Column]:
+def read(table: TableReader, candidates: dict[str, str], rows: StepRows, complaints: list[Diagnostic]) -> list[Column]:
     """Those whose cells suit their role. The table's `complaints` about the others are of no interest."""
 
     def next_states(role: str) -> Ints:
@@ -96,7 +96,7 @@ def read(table: Table, suspects: dict[str, str], rows: StepRows, complaints: lis
         "propensity": table.numbers,
     }
     columns = []
-    for name, role in suspects.items():
+    for name, role in candidates.items():
         complaints.clear()
         cells = readers[role](_own_role(name))
         if not complaints:

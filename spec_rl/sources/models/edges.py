@@ -23,7 +23,7 @@ class Edges:
     """-1 where none was given."""
     target: Ints
     probability: Floats
-    by_chance: Flags | bool
+    has_probability: Flags | bool
     """Whether a probability was given."""
     reward: Floats
     place: Callable[[int, str], Where]
@@ -31,8 +31,10 @@ class Edges:
 
     def take(self, rows: Ints) -> "Edges":
         arrays = {name: getattr(self, name)[rows] for name in ("source", "action", "target", "probability", "reward")}
-        by_chance = self.by_chance if isinstance(self.by_chance, bool) else self.by_chance[rows]
-        return replace(self, **arrays, by_chance=by_chance, place=lambda row, field: self.place(int(rows[row]), field))
+        has_probability = self.has_probability if isinstance(self.has_probability, bool) else self.has_probability[rows]
+        return replace(
+            self, **arrays, has_probability=has_probability, place=lambda row, field: self.place(int(rows[row]), field)
+        )
 
     def move(self, row: int) -> str:
         """A row's state and action, for a message."""
@@ -73,7 +75,7 @@ def _with_actions(edges: Edges, faults: list[Diagnostic]) -> Edges:
     unnamed = edges.action < 0
     if not unnamed.any():
         return edges
-    chance, choice = unnamed & edges.by_chance, unnamed & np.logical_not(edges.by_chance)
+    chance, choice = unnamed & edges.has_probability, unnamed & np.logical_not(edges.has_probability)
     deciding = np.zeros(len(edges.states), bool)
     deciding[edges.source[~chance]] = True
 
@@ -124,7 +126,7 @@ def _checked_probabilities(edges: Edges, first: Ints, faults: list[Diagnostic]) 
 
     def wrong_sum(pair: int) -> Diagnostic:
         row = int(first[pair])
-        listed_twice = not np.any(np.broadcast_to(edges.by_chance, len(probability))[row : first[pair + 1]])
+        listed_twice = not np.any(np.broadcast_to(edges.has_probability, len(probability))[row : first[pair + 1]])
         hint = (
             "Remove the repeated edge, or give each a `probability`"
             if listed_twice

@@ -86,7 +86,7 @@ def build_grid(section: GridSection, scope: Scope, faults: list[Diagnostic]) -> 
         action=np.tile(np.repeat(np.arange(4), 3), len(acting)),
         target=state[target[:, DIRECTIONS]].ravel(),
         probability=np.tile(shares, 4 * len(acting)),
-        by_chance=True,
+        has_probability=True,
         reward=step + reward[:, DIRECTIONS].ravel(),
         place=lambda *_: MAP,
     )

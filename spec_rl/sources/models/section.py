@@ -74,7 +74,7 @@ def _from_list(listed: list[Edge], scope: Scope, faults: list[Diagnostic]) -> Ed
         action=actions.find_all(edge.action or "" for edge in listed),
         target=states.find_all(edge.to for edge in listed),
         probability=numbers("probability"),
-        by_chance=np.array([edge.probability is not None for edge in listed]),
+        has_probability=np.array([edge.probability is not None for edge in listed]),
         reward=numbers("reward"),
         place=place,
     )
@@ -110,7 +110,7 @@ def _from_reward_table(rows: list[list[float]], section: ModelSection) -> Edges:
         action=np.full(len(source), -1),
         target=target,
         probability=np.ones(len(source)),
-        by_chance=False,
+        has_probability=False,
         reward=table[source, target],
         place=lambda row, _: (*key, int(source[row]), int(target[row])),
     )

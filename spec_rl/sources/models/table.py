@@ -9,8 +9,8 @@ from spec_rl.problem import Names
 from spec_rl.problem.arrays import Floats
 from spec_rl.sources.models.edges import Edges
 from spec_rl.sources.tables.header import Layout
+from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheets import open_sheet
-from spec_rl.sources.tables.table import Table
 
 LAYOUT = Layout(
     kinds={"from": "name", "action": "name", "to": "name", "probability": "number", "reward": "number"},
@@ -31,7 +31,7 @@ def read_edge_table(name: str, folder: Path, faults: list[Diagnostic]) -> Edges:
         faults.append(error("unknown-column", message, sheet.header_place(index)))
     stop_on_errors(faults)
 
-    table = Table([(sheet, roles)], LAYOUT, faults)
+    table = TableReader([(sheet, roles)], LAYOUT, faults)
     states, (source, target) = table.names("from", "to")
     actions, (action,) = table.names("action") if "action" in roles else (Names([]), [np.full(table.rows, -1)])
     numbers: dict[str, Floats] = {role: table.numbers(role) for role in ("probability", "reward") if role in roles}
@@ -50,7 +50,7 @@ def read_edge_table(name: str, folder: Path, faults: list[Diagnostic]) -> Edges:
         action=action,
         target=target,
         probability=numbers["probability"] if "probability" in roles else np.ones(table.rows),
-        by_chance="probability" in roles,
+        has_probability="probability" in roles,
         reward=numbers["reward"] if "reward" in roles else np.zeros(table.rows),
         place=table.place,
     )

@@ -1,9 +1,9 @@
 """A policy in any of its forms, matched to the states and actions of a source."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from spec_rl.diagnostics import (
     Diagnostic,
     Place,
     SpecError,
-    Where,
     error,
     listing,
     quoted,
@@ -20,28 +19,14 @@ from spec_rl.diagnostics import (
     suggestion,
     warning,
 )
-from spec_rl.problem import Choices, Log, Model, Names, Policy
-from spec_rl.problem.arrays import Flags, Floats, Ints, ratio, spread, total
+from spec_rl.problem import Choices, Log, Model, Policy
+from spec_rl.problem.arrays import Flags, Ints, ratio, spread, total
 from spec_rl.problem.probabilities import SUM_TOLERANCE
 from spec_rl.sources.faults import report_rows, twin_hint
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.policies.columns import find_saved
+from spec_rl.sources.policies.rows import KEY, PolicyRows, policy_rows
 from spec_rl.spec.files import local_file
-
-KEY = ("policy",)
-
-
-class Decisions(NamedTuple):
-    """A policy as rows. Each of `state` and `action` is a code into the names beside it."""
-
-    states: Names
-    state: Ints
-    actions: Names
-    action: Ints
-    probability: Floats
-    place: Callable[[int, str], Where]
-    stage: Ints | None = None
-    """Under a horizon, the decision that each row is for, counted from 0."""
 
 
 def build_policy(
@@ -61,7 +46,7 @@ def build_policy(
             for state in shares
             for action, share in shares[state].items()
         ]
-        decisions = decisions_of(
+        decisions = policy_rows(
             rows,
             lambda row, _: (
                 (*KEY, rows[row][0], rows[row][1]) if isinstance(given[rows[row][0]], dict) else (*KEY, rows[row][0])
@@ -77,13 +62,7 @@ def build_policy(
     return _resolved(decisions, source, horizon, faults)
 
 
-def decisions_of(rows: list[tuple[str, str, float]], place: Callable[[int, str], Where]) -> Decisions:
-    states, actions = Names.unique(row[0] for row in rows), Names.unique(row[1] for row in rows)
-    state, action = states.find_all(row[0] for row in rows), actions.find_all(row[1] for row in rows)
-    return Decisions(states, state, actions, action, np.array([row[2] for row in rows], float), place)
-
-
-def _saved(path: Path) -> Decisions:
+def _saved(path: Path) -> PolicyRows:
     """The policy of a result that `solve` wrote as JSON."""
     try:
         saved = json.loads(path.read_bytes())
@@ -99,11 +78,11 @@ def _saved(path: Path) -> Decisions:
         message = "This is not one saved result with a policy. Save it with `spec-rl solve -a NAME --output FILE.json`."
         raise SpecError(error("invalid-policy", message, Place(str(path)))) from None
     lengths = [sum(action is not None for action in stage["policy"].values()) for stage in stages]
-    decisions = decisions_of(rows, lambda *_: Place(str(path)))
+    decisions = policy_rows(rows, lambda *_: Place(str(path)))
     return decisions._replace(stage=np.repeat(np.arange(len(stages)), lengths)) if result.get("stages") else decisions
 
 
-def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults: list[Diagnostic]) -> Policy:
+def _resolved(rows: PolicyRows, source: Model | Log, horizon: int | None, faults: list[Diagnostic]) -> Policy:
     choices = source if isinstance(source, Model) else source.choices
     size, stages = len(choices.states), 1 if rows.stage is None else int(rows.stage.max(initial=0)) + 1
     if rows.stage is not None and stages != horizon:
@@ -152,7 +131,7 @@ def _resolved(rows: Decisions, source: Model | Log, horizon: int | None, faults:
 
 
 def _check_names(
-    rows: Decisions,
+    rows: PolicyRows,
     choices: Choices,
     state: Ints,
     action: Ints,

@@ -9,16 +9,16 @@ from spec_rl.diagnostics import Diagnostic, error, stop_on_errors
 from spec_rl.problem import Log, Model, Names
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.policies.columns import free_title
-from spec_rl.sources.policies.section import KEY, Decisions
+from spec_rl.sources.policies.rows import KEY, PolicyRows
 from spec_rl.sources.policies.variables import read_names
 from spec_rl.sources.tables.header import Kind, Layout, plain
+from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheets import open_sheet
-from spec_rl.sources.tables.table import Table
 
 KINDS: dict[str, Kind] = {"state": "name", "action": "name", "probability": "number", "stage": "number"}
 
 
-def read_policy_table(name: str, source: Model | Log, folder: Path, faults: list[Diagnostic]) -> Decisions:
+def read_policy_table(name: str, source: Model | Log, folder: Path, faults: list[Diagnostic]) -> PolicyRows:
     """A row with no action, such as a terminal state's, decides nothing."""
     known = {"state": source.states, "action": source.actions}
     variables: dict[str, Kind] = {variable: "name" for names in known.values() for variable in names.variables}
@@ -26,7 +26,7 @@ def read_policy_table(name: str, source: Model | Log, folder: Path, faults: list
     layout = _layout(sheet.header, known)
     roles = layout.match(sheet, faults)
     stop_on_errors(faults)
-    table = Table([(sheet, roles)], layout, faults)
+    table = TableReader([(sheet, roles)], layout, faults)
     (states, state), (actions, action) = (read_names(table, role, names, faults) for role, names in known.items())
     numbers = {role: table.numbers(role) for role in ("probability", "stage") if role in roles}
     table.require(next(role for role in roles if role.startswith("state")), state < 0)
@@ -38,7 +38,7 @@ def read_policy_table(name: str, source: Model | Log, folder: Path, faults: list
         wrong = (action >= 0) & ((stage < 0) | (stage > 2**31) | (stage % 1 > 0))
         report_rows(faults, wrong, lambda row: error("invalid-cell", message, table.place(row, "stage")))
     stop_on_errors(faults)
-    return Decisions(
+    return PolicyRows(
         states,
         state[rows],
         actions,

@@ -8,13 +8,13 @@ from spec_rl.problem.arrays import Array, Flags, Ints
 from spec_rl.problem.names import label
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.policies.columns import find_saved
-from spec_rl.sources.tables.table import Table
+from spec_rl.sources.tables.reader import TableReader
 
 KEPT_DIGITS = 1e-8
 """A spreadsheet saves 1/3 as 0.333333333."""
 
 
-def read_names(table: Table, role: str, known: Names, faults: list[Diagnostic]) -> tuple[Names, Ints]:
+def read_names(table: TableReader, role: str, known: Names, faults: list[Diagnostic]) -> tuple[Names, Ints]:
     """Names, and each row's code or -1."""
     names, (code,) = table.names(role) if role in table.roles else (Names([]), [np.full(table.rows, -1)])
     columns = {variable: column for variable in known.variables if (column := f"{role}.{variable}") in table.roles}
@@ -47,7 +47,7 @@ def read_names(table: Table, role: str, known: Names, faults: list[Diagnostic]) 
     return names, code
 
 
-def _values(table: Table, column: str, known: Array) -> tuple[Array, Flags]:
+def _values(table: TableReader, column: str, known: Array) -> tuple[Array, Flags]:
     """Each row's value, as the source has it if it does; and which rows have one."""
     if known.dtype.kind in "OU":
         labels, (code,) = table.names(column)

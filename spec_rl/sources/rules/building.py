@@ -16,7 +16,7 @@ from spec_rl.sources.formula.nodes import Columns, evaluate
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.rules.expansion import Expansion, expand
 from spec_rl.sources.rules.explanation import explain, out_of_range, situation, undefined
-from spec_rl.sources.rules.outcomes import Stages
+from spec_rl.sources.rules.outcomes import Elimination
 from spec_rl.sources.rules.program import Program, compile_rules
 from spec_rl.sources.rules.variables import NEAR, alike, named
 from spec_rl.spec.sections import RulesSection
@@ -30,18 +30,18 @@ STATES_PER_WAVE = 2_000
 
 def build_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -> tuple[Model, Policy | None]:
     program = compile_rules(section, scope, faults)
-    stages, start = Stages(program), _start(program, scope)
+    elimination, start = Elimination(program), _start(program, scope)
     if start is None and program.space.size > limits.STATES:
         fault = (
             f"There are {program.space.size:,} states, and the limit is {limits.STATES:,};"
             " a `start` builds only those it reaches"
         )
         raise SpecError(program.space.too_large(fault))
-    index = np.arange(program.space.size) if start is None else _search(stages, start)
-    model, faulty, actions = _assemble(stages, index)
+    index = np.arange(program.space.size) if start is None else _search(elimination, start)
+    model, faulty, actions = _assemble(elimination, index)
     distance = np.zeros(len(index), int) if start is None else Graph.of(model).distances(index == start)
     if (faulty := faulty & (distance >= 0)).any():
-        raise SpecError(explain(stages, index[np.flatnonzero(faulty)[np.argmin(distance[faulty])]]))
+        raise SpecError(explain(elimination, index[np.flatnonzero(faulty)[np.argmin(distance[faulty])]]))
     if (distance < 0).any():
         model, index = model.among(distance >= 0), index[distance >= 0]
     if model.terminal.all():
@@ -72,9 +72,9 @@ def _start(program: Program, scope: Scope) -> int | None:
     return int(program.space.index(values))
 
 
-def _search(stages: Stages, start: int) -> Ints:
+def _search(elimination: Elimination, start: int) -> Ints:
     """The states that the start reaches; or all of them, once sorting them out afterwards looks quicker."""
-    space = stages.program.space
+    space = elimination.program.space
     seen, frontier, outcomes, may_give_up = {start}, np.array([start]), 0, space.size <= limits.STATES
     fault = f"The ranges allow {space.size:,} states, too many to build, and the start reaches too many to search"
     refusal = space.too_large(fault)
@@ -85,10 +85,10 @@ def _search(stages: Stages, start: int) -> Ints:
             or wave > min(space.size / STATES_PER_WAVE, 2_000)
         ):
             may_give_up = False
-            if not _too_large(stages, space.size, _sample(stages, np.arange(space.size))):
+            if not _too_large(elimination, space.size, _sample(elimination, np.arange(space.size))):
                 return np.arange(space.size)
         found: list[int] = []
-        for part in _expansions(stages, frontier):
+        for part in _expansions(elimination, frontier):
             outcomes += len(part.successor)
             new = set(distinct(part.successor, space.size)[0].tolist()) - seen
             seen |= new
@@ -101,17 +101,17 @@ def _search(stages: Stages, start: int) -> Ints:
     raise SpecError(refusal)
 
 
-def _sample(stages: Stages, index: Ints) -> Expansion:
+def _sample(elimination: Elimination, index: Ints) -> Expansion:
     """A few states, spread by the golden ratio so that they follow no variable's period."""
-    return expand(stages, index[(np.arange(SAMPLE) * 0.6180339887 % 1 * len(index)).astype(int)])
+    return expand(elimination, index[(np.arange(SAMPLE) * 0.6180339887 % 1 * len(index)).astype(int)])
 
 
-def _too_large(stages: Stages, states: int, sample: Expansion) -> Diagnostic | None:
+def _too_large(elimination: Elimination, states: int, sample: Expansion) -> Diagnostic | None:
     """Blames the variable with the most values: a state's, an action's or a draw's."""
     pairs, outcomes = (len(rows) * states / len(sample.pairs) for rows in (sample.reward, sample.successor))
     if pairs <= limits.PAIRS and outcomes <= limits.OUTCOMES:
         return None
-    program = stages.program
+    program = elimination.program
     sizes = {variable.node: float(variable.size) for variable in program.space.variables}
     sizes |= {variable.node: len(np.unique(values)) for variable, values in zip(program.actions, sample.action)}
     sizes |= {draw.node: (outcomes / pairs) ** (1 / len(program.draws)) for draw in program.draws}
@@ -125,30 +125,30 @@ def _too_large(stages: Stages, states: int, sample: Expansion) -> Diagnostic | N
     return error("too-large", message, widest.at)
 
 
-def _expansions(stages: Stages, index: Ints) -> Iterator[Expansion]:
+def _expansions(elimination: Elimination, index: Ints) -> Iterator[Expansion]:
     """Estimate the size before building anything large, then build in batches that fit the estimate."""
     size, pairs, outcomes = len(index), 0, 0
     if len(index) > 4 * SAMPLE:
-        sample = _sample(stages, index)
-        if fault := _too_large(stages, len(index), sample):
+        sample = _sample(elimination, index)
+        if fault := _too_large(elimination, len(index), sample):
             raise SpecError(fault)
         size = int(np.clip(BATCH_ROWS * SAMPLE // max(sample.peak, 1), 1, MOST_STATES_IN_A_BATCH))
     for begin in range(0, len(index), size):
         report_progress(f"building, {begin:,} of {len(index):,} states")
-        part = expand(stages, index[begin : begin + size])
+        part = expand(elimination, index[begin : begin + size])
         pairs, outcomes = pairs + len(part.reward), outcomes + len(part.successor)
         if pairs > limits.PAIRS or outcomes > limits.OUTCOMES:
             raise SpecError(
-                stages.program.space.too_large(
+                elimination.program.space.too_large(
                     f"The model has over {limits.PAIRS:,} pairs or {limits.OUTCOMES:,} outcomes"
                 )
             )
         yield part
 
 
-def _assemble(stages: Stages, index: Ints) -> tuple[Model, Flags, Columns]:
+def _assemble(elimination: Elimination, index: Ints) -> tuple[Model, Flags, Columns]:
     """The model, as yet with no state names or start; its faulty states; and each action's variables."""
-    program, parts = stages.program, list(_expansions(stages, index))
+    program, parts = elimination.program, list(_expansions(elimination, index))
     paid = None
     if any(part.outcome_reward is not None for part in parts):
         paid = np.concatenate(

@@ -9,7 +9,7 @@ from spec_rl.diagnostics import SpecError, error, quoted
 from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, owners, per_run, rows_of, spread
 from spec_rl.problem.model import expected
 from spec_rl.sources.formula.nodes import Columns, Node, evaluate
-from spec_rl.sources.rules.outcomes import Stages
+from spec_rl.sources.rules.outcomes import Elimination
 from spec_rl.sources.rules.program import Program
 from spec_rl.sources.rules.variables import NEAR, Variable
 
@@ -88,10 +88,10 @@ def _with_each(pairs: Pairs, variable: Variable) -> Pairs:
     return pairs
 
 
-def expand(stages: Stages, index: Ints) -> Expansion:
-    program = stages.program
+def expand(elimination: Elimination, index: Ints) -> Expansion:
+    program = elimination.program
     pairs = pairs_of(program, index)
-    group, sure, first, successor, rows, peak = stages.outcomes(pairs.columns, len(pairs.owner))
+    group, sure, first, successor, rows, peak = elimination.outcomes(pairs.columns, len(pairs.owner))
     reward = sure + expected(rows.probability, rows.earned, first)[group]
     pairs.faulty[pairs.owner[np.isnan(reward) | (per_run(np.minimum, successor, first) < 0)[group]]] = True
 

@@ -61,8 +61,8 @@ class Outcomes(NamedTuple):
     peak: int
 
 
-class Stages:
-    """What to compute, and what to keep, before the first draw and after each one."""
+class Elimination:
+    """Variable elimination over the draws: what to compute, and to keep, before the first and after each one."""
 
     def __init__(self, program: Program) -> None:
         self.program = program

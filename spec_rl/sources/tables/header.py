@@ -1,17 +1,13 @@
 """Which column plays which role."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from spec_rl.diagnostics import Diagnostic, Key, error, listing, quoted, suggestion
 from spec_rl.problem.spelling import plain_spelling
-
-if TYPE_CHECKING:
-    from spec_rl.sources.tables.sheet import Sheet
+from spec_rl.sources.tables.sheet import Sheet
 
 Kind = Literal["name", "id", "number", "flag", "order"]
 """An `id` is a name that only tells rows apart, and that has many values."""

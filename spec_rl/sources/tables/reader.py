@@ -28,7 +28,7 @@ class Part(NamedTuple):
     """The sheet's rows that are not empty, if some are."""
 
 
-class Table:
+class TableReader:
     """Each reader takes its columns out of the table, so that their memory is freed as soon as they are converted."""
 
     def __init__(self, sheets: Sequence[tuple[Sheet, Roles]], layout: Layout, faults: list[Diagnostic]) -> None:
