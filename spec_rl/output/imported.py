@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from spec_rl.sources.imports import Imported
+from spec_rl.extension.source import Imported
 
 USUAL_DISCOUNT = 0.99
 

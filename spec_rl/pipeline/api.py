@@ -14,9 +14,9 @@ from spec_rl.pipeline.lint_names import lint_names
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Problem
 from spec_rl.spec.document import Document
-from spec_rl.spec.overrides import algorithm_entries
+from spec_rl.spec.overrides import default_algorithm
 from spec_rl.spec.sections import LogSection
-from spec_rl.spec.validation import validate
+from spec_rl.spec.validation import validated
 
 Spec = str | PathLike[str] | Mapping[str, Any]
 
@@ -69,9 +69,7 @@ def read_log(frame: Any, **keys: Any) -> Log:
             raise SpecError(
                 error("invalid-value", "`read_log` reads a data frame. For files, `load` a spec with a [log].")
             )
-        section, _ = validate(LogSection, keys, ("log",), faults)
-        stop_on_errors(faults)
-        assert section is not None
+        section = validated(LogSection, keys, ("log",))
         log = table_log([DataFrame(frame)], section, faults)
     faults += lint_names(log, "log")
     return replace(log, diagnostics=tuple(document.located(faults)))
@@ -92,5 +90,5 @@ def load_document(document: Document, with_algorithms: bool = True) -> Problem:
 
 
 def _first_algorithm(problem: Problem) -> Any:
-    as_spec: dict[str, Any] = {"log" if isinstance(problem.source, Log) else "model": {}, "policy": problem.policy}
-    return (problem.algorithms or algorithm_entries(as_spec))[0]
+    default = default_algorithm(isinstance(problem.source, Log), problem.policy is not None)
+    return problem.algorithms[0] if problem.algorithms else {"name": default}

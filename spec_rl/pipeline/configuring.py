@@ -12,7 +12,7 @@ from spec_rl.extension.algorithm import Algorithm, Supports
 from spec_rl.extension.registry import Registry, blamed_on, require_diagnostics
 from spec_rl.numerics import count, magnitude
 from spec_rl.problem import Average, FiniteHorizon, Log, Model, Problem
-from spec_rl.spec.validation import explain
+from spec_rl.spec.validation import explain, with_integers
 
 LARGEST_REWARD = 1e100
 
@@ -25,7 +25,7 @@ def configure(entry: Any, key: Key, registry: Registry) -> Algorithm:
     with blamed_on(registry.describe(kind)):
         try:
             # As JSON, a list may fill a tuple and text an enum, while a quoted number is still refused.
-            return kind.model_validate_json(json.dumps(options, default=_plain))
+            return kind.model_validate_json(json.dumps(with_integers(options), default=_plain))
         except ValidationError as failure:
             raise SpecError(*explain(failure, kind, key)) from None
 

@@ -2,33 +2,31 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from spec_rl.diagnostics import Diagnostic, listing, warning
+from spec_rl.extension.source import Source
 from spec_rl.numerics.graph import Graph, endings
 from spec_rl.pipeline.lint_names import lint_names
 from spec_rl.problem import Model, Problem
 
 
-def lint(problem: Problem, section: str) -> Iterator[Diagnostic]:
-    source = problem.source
+def lint(problem: Problem, kind: type[Source]) -> Iterator[Diagnostic]:
+    source, section = problem.source, kind.name
     others = (source.outcome_reward, source.final_value) if isinstance(source, Model) else ()
     if not any(rewards is not None and rewards.any() for rewards in (source.reward, *others)):
         yield warning("no-rewards", "Every reward is 0, so every value is too. Add the rewards.", (section,))
-    if section in ("model", "log"):  # the others make their own names
+    if not kind.generates_names:
         yield from lint_names(source, section)
     if isinstance(source, Model):
-        yield from _reachability(source, section, ends_anyway=problem.horizon is not None)
+        yield from _reachability(source, kind, ends_anyway=problem.horizon is not None)
 
 
-def _reachability(model: Model, section: str, ends_anyway: bool) -> Iterator[Diagnostic]:
-    graph, ends = Graph.of(model), model.terminal | model.goals
+def _reachability(model: Model, kind: type[Source], ends_anyway: bool) -> Iterator[Diagnostic]:
+    graph, ends, section = Graph.of(model), model.terminal | model.goals, kind.name
     reached = model.start > 0
     if not reached.all():
         reached = graph.distances(reached) >= 0
-    # Rules with no start cover every combination of their variables, so some endings are bound to be out of reach.
-    missed = ends & ~reached if section != "rules" or not (ends & reached).any() else np.zeros(1, bool)
-    if missed.any():
+    missed = ends & ~reached
+    if missed.any() and not (kind.enumerates_states and (ends & reached).any()):
         message = f"The ending {listing(model.states.take(missed))} cannot be reached from the start. Add a way there."
         yield warning("unreachable-ending", message, (section,))
     if (stranded := ~reached & ~ends).any():

@@ -27,10 +27,10 @@ def lint_names(source: Model | Log, section: str) -> Iterator[Diagnostic]:
             )
             yield warning("similar-names", message, (section,))
     if isinstance(source, Log) and len(source.state) < FEW_VISITS * len(source.states):
-        yield from _measurements(source, states)
+        yield from _measurements(source, states, section)
 
 
-def _measurements(log: Log, states: dict[str, list[str]]) -> Iterator[Diagnostic]:
+def _measurements(log: Log, states: dict[str, list[str]], section: str) -> Iterator[Diagnostic]:
     for variable, names in states.items():
         measured = [name for name in names[:MANY_VALUES] if MEASUREMENT.search(name)]
         if len(names) >= MANY_VALUES and len(measured) > MANY_VALUES / 2:
@@ -39,7 +39,7 @@ def _measurements(log: Log, states: dict[str, list[str]]) -> Iterator[Diagnostic
                 f"{quoted(title)} looks like a measurement: each of its {len(names):,} values, such as"
                 f" {quoted(measured[0])}, makes states of its own, so few are seen often. Group them into ranges."
             )
-            yield warning("many-states", message, ("log",))
+            yield warning("many-states", message, (section,))
 
 
 def _written(names: Names) -> dict[str, list[str]]:

@@ -6,19 +6,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, has_errors, listing, stop_on_errors
+from spec_rl.diagnostics import Diagnostic, Key, PluginError, SpecError, error, has_errors, stop_on_errors
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry
 from spec_rl.pipeline.configuring import configure, objections
 from spec_rl.pipeline.lint import lint
 from spec_rl.problem import Problem
-from spec_rl.sources.build import Built, build
+from spec_rl.sources.build import Built, blamed_on_source, build
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.spec.document import Document, require_shallow
+from spec_rl.spec.keys import section_names, source_of
 from spec_rl.spec.overrides import algorithm_entries
-from spec_rl.spec.sections import SECTIONS, Source
 from spec_rl.spec.settings import FORMAT, Settings
-from spec_rl.spec.validation import validate
+from spec_rl.spec.validation import validate, validated
 
 ABOUT_NAMES = {"unknown-state", "dead-end", "terminal-has-edges"}
 
@@ -46,7 +46,7 @@ def load(document: Document, registry: Registry, built: Built | None = None, wit
                 for one in built.warnings
             ]
             problem = _problem(document, settings, built, faults)
-            faults += lint(problem, next(key for key in SECTIONS if key in document.data))
+            faults += lint(problem, source_of(document.data))
             for index, algorithm in algorithms.items():
                 faults += objections(problem, algorithm, index, registry)
         stop_on_errors(faults)
@@ -71,9 +71,8 @@ def with_written_policy(problem: Problem) -> Problem:
     from spec_rl.sources.policies.section import build_policy
 
     faults: list[Diagnostic] = []
-    settings, _ = validate(Settings, {"policy": problem.written_policy}, (), faults)
-    stop_on_errors(faults)
-    policy = build_policy(settings and settings.policy, problem.source, problem.horizon, Scope({}), Path(), faults)
+    settings = validated(Settings, {"policy": problem.written_policy}, ())
+    policy = build_policy(settings.policy, problem.source, problem.horizon, Scope({}), Path(), faults)
     return replace(problem, policy=policy, written_policy=None, diagnostics=(*problem.diagnostics, *faults))
 
 
@@ -91,7 +90,8 @@ def _settings(data: Mapping[str, Any], faults: list[Diagnostic]) -> Settings:
     if type(version := data.get("format")) is int and version > FORMAT:
         message = f"This spec has format {version}, and this program reads format {FORMAT}: upgrade spec-rl."
         raise SpecError(error("newer-format", message, ("format",)))
-    settings, _ = validate(Settings, {key: value for key, value in data.items() if key not in SECTIONS}, (), faults)
+    sections = section_names()
+    settings, _ = validate(Settings, {key: value for key, value in data.items() if key not in sections}, (), faults)
     if data.get("discount") is None and data.get("criterion", "total") == "total":
         message = "`discount` is missing. Add a number from 0 to 1, above the first [table]."
         faults.append(error("missing-key", message))
@@ -99,21 +99,19 @@ def _settings(data: Mapping[str, Any], faults: list[Diagnostic]) -> Settings:
 
 
 def _build(document: Document, settings: Settings, faults: list[Diagnostic]) -> Built | None:
-    present = [key for key in SECTIONS if key in document.data]
-    if len(present) != 1:
-        found = f"This one has {listing(present)}; keep one" if present else "Add one"
-        message = f"A spec needs exactly one of [model], [log], [grid] and [rules]. {found}."
-        faults.append(error("conflicting-keys" if present else "missing-key", message, tuple(present[-1:])))
-        return None
-    section: Source | None
-    section, removed = validate(SECTIONS[present[0]], document.data[present[0]], (present[0],), faults)
-    if section is None or any(_left_out(key, document, settings) for key in ("parameters", "horizon")):
-        return None
-    found_faults: list[Diagnostic] = []
+    found: list[Diagnostic] = []
+    removed: list[Key] = []
     try:
-        built = build(section, settings, document.folder, found_faults)
+        kind = source_of(document.data)
+        with blamed_on_source(kind):
+            section, removed = validate(kind, document.data[kind.name], (kind.name,), faults)
+        if section is None or any(_left_out(key, document, settings) for key in ("parameters", "horizon")):
+            return None
+        built = build(section, settings, document.folder, found)
+    except PluginError:
+        raise  # with its cause, for the traceback
     except SpecError as failure:
-        faults += _independent([*found_faults, *failure.diagnostics], removed)
+        faults += _independent([*found, *failure.diagnostics], removed)
         return None
     return None if removed else built
 

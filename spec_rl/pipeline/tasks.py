@@ -11,7 +11,7 @@ from spec_rl.pipeline.loading import build_source, load
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.solving import solve
 from spec_rl.problem import Choices, Log, Model, Problem
-from spec_rl.sources.build import INPUT_KEYS, Built
+from spec_rl.sources.build import Built, build_inputs
 from spec_rl.spec.document import Document
 from spec_rl.spec.settings import Expect
 
@@ -45,7 +45,7 @@ _last_source: dict[str, Built | None] = {}
 
 def shared_source(task: Task) -> Built | None:
     """Successive points of a sweep often have the same source, so the last one is kept."""
-    key = repr([task.batch, task.document.folder, *map(task.document.data.get, INPUT_KEYS)])
+    key = repr([task.batch, task.document.folder, build_inputs(task.document.data)])
     if (built := _last_source.get(key)) is None:
         _last_source.clear()
         built = _last_source[key] = build_source(task.document)
@@ -78,7 +78,7 @@ def perform(task: Task) -> Outcome:
 
 
 def _require_plugins(task: Task, registry: Registry) -> None:
-    if task.needs and (missing := sorted(task.needs - registry.offers(registry.algorithms))):
+    if task.needs and (missing := sorted(task.needs - registry.offers(registry.algorithms, task.document.data))):
         message = f"A worker lacks {' and '.join(missing)}. Install the same spec-rl and plugins on every worker."
         raise SpecError(error("worker-fault", message, Place(task.document.file)))
 

@@ -150,7 +150,7 @@ class Cluster(Workers):
 
         document = task.document
         names = [str(entry["name"]) for entry in algorithm_entries(document.data) if isinstance(entry, dict)]
-        task = replace(task, needs=installed().offers(names))
+        task = replace(task, needs=installed().offers(names, document.data))
         if input_files(document.data, document.folder):
             task = replace(task, built=shared_source(task))
             if task.built is None:  # its faults are in files that only this machine has

@@ -1,18 +1,22 @@
 """A spec's source and policy, whichever section holds them."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from spec_rl.diagnostics import Diagnostic, error, quoted, stop_on_errors, suggestion, warning
-from spec_rl.problem import Log, Model, Policy
-from spec_rl.sources.formula.scope import Scope
-from spec_rl.spec.sections import GridSection, LogSection, ModelSection, Source
-from spec_rl.spec.settings import Settings
-from spec_rl.spec.validation import TOP_LEVEL_KEYS
+import numpy as np
 
-INPUT_KEYS = ("model", "log", "rules", "grid", "parameters", "policy", "horizon")
-"""The keys that `build` reads."""
+from spec_rl.diagnostics import Diagnostic, SpecError, error, has_errors, quoted, stop_on_errors, suggestion, warning
+from spec_rl.extension.registry import blamed_on, installed
+from spec_rl.extension.source import Source, texts_in
+from spec_rl.problem import Log, Model, Policy
+from spec_rl.sources.context import BuildContext, in_section
+from spec_rl.sources.formula.scope import Scope
+from spec_rl.spec.keys import SETTINGS, source_of, top_level_keys
+from spec_rl.spec.settings import Settings
+from spec_rl.spec.validation import validated
 
 
 class Built(NamedTuple):
@@ -22,58 +26,68 @@ class Built(NamedTuple):
 
 
 def build(section: Source, settings: Settings, folder: Path, faults: list[Diagnostic]) -> Built:
-    """Each kind of source is imported when it is needed, to keep a small run quick."""
     _require_rectangles(settings.parameters, faults)
-    scope, policy = Scope(settings.parameters), None
-    source: Model | Log
-    if isinstance(section, ModelSection):
-        from spec_rl.sources.models.section import build_model
-
-        source = build_model(section, scope, folder, faults)
-    elif isinstance(section, LogSection):
-        from spec_rl.sources.logs.section import build_log
-
-        source = build_log(section, folder, faults)
-    elif isinstance(section, GridSection):
-        from spec_rl.sources.models.grid import build_grid
-
-        source = build_grid(section, scope, faults)
-    else:
-        from spec_rl.sources.rules.building import build_rules
-
-        source, policy = build_rules(section, scope, faults)
-        if section.final_value is not None and settings.horizon is None:
-            faults.append(
-                error(
-                    "conflicting-keys",
-                    "`final_value` needs a `horizon`. Add one, or remove it.",
-                    ("rules", "final_value"),
-                )
-            )
+    scope = Scope(settings.parameters)
+    context = BuildContext(section.name, folder, scope, settings.horizon)
+    source, policy = _run(section, context), context.policy
+    faults += [in_section(section.name, fault) for fault in context.faults]
     if settings.policy is not None:
         from spec_rl.sources.policies.section import build_policy
 
         if policy is not None:
-            faults.append(error("conflicting-keys", "There is a `policy` here and in [rules]. Keep one.", ("policy",)))
+            message = f"There is a `policy` here and in [{section.name}]. Keep one."
+            faults.append(error("conflicting-keys", message, ("policy",)))
         policy = build_policy(settings.policy, source, settings.horizon, scope, folder, faults)
     faults += [_unused(name, scope.used) for name in settings.parameters if name not in scope.used]
     stop_on_errors(faults)
     return Built(source, policy, faults)
 
 
+def build_inputs(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of a spec that `build` reads."""
+    return {key: data[key] for key in data if key not in SETTINGS or key in ("parameters", "policy", "horizon")}
+
+
 def input_files(data: Mapping[str, Any], folder: Path) -> list[Path]:
-    """The files that a spec reads, as far as can be told before it is validated."""
+    """The files that a spec reads. Where its source is at fault, any text may name one."""
     import glob
 
-    model, log = (section if isinstance(section := data.get(key), dict) else {} for key in ("model", "log"))
-    logged = log.get("file")
-    named = [model.get("edges"), data.get("policy"), *(logged if isinstance(logged, list) else [logged])]
-    patterns = [name for name in named if isinstance(name, str) and name != "uniform" and "\0" not in name]
+    try:
+        kind = source_of(data)
+        with blamed_on_source(kind):
+            named = list(map(str, validated(kind, data[kind.name], ()).input_files()))
+    except SpecError:
+        named = texts_in([value for key, value in data.items() if key not in SETTINGS])
+    if isinstance(policy := data.get("policy"), str) and policy != "uniform":
+        named.append(policy)
     return [
         folder / name
-        for pattern in patterns
+        for pattern in dict.fromkeys(named)
+        if "\0" not in pattern
         for name in [pattern, *glob.glob(pattern, root_dir=folder, recursive=True)]
     ]
+
+
+def blamed_on_source(kind: type[Source]) -> AbstractContextManager[None]:
+    return blamed_on(installed().sources.describe(kind.name, kind))
+
+
+def _run(section: Source, context: BuildContext) -> Model | Log:
+    try:
+        with blamed_on_source(type(section)):
+            source = section.build(context)
+            if not isinstance(source, Model if section.builds == "model" else Log):
+                raise TypeError(f'it returned {type(source).__name__}, and declares `builds = "{section.builds}"`')
+            rows = source.pair_action if isinstance(source, Model) else source.state
+            if not has_errors(context.faults) and (source.reward.shape != rows.shape or np.isnan(source.reward).any()):
+                raise ValueError("`reward` needs a number for each pair or step")
+    except SpecError as failure:
+        found = [in_section(section.name, fault) for fault in [*context.faults, *failure.diagnostics]]
+        raise type(failure)(*found) from failure.__cause__
+    if isinstance(source, Log) and source.diagnostics:
+        context.faults += source.diagnostics
+        return replace(source, diagnostics=())
+    return source
 
 
 def _require_rectangles(parameters: Mapping[str, Any], faults: list[Diagnostic]) -> None:
@@ -88,7 +102,7 @@ def _require_rectangles(parameters: Mapping[str, Any], faults: list[Diagnostic])
 
 
 def _unused(name: str, used: set[str]) -> Diagnostic:
-    if name in TOP_LEVEL_KEYS:
+    if name in top_level_keys():
         message = (
             f"{quoted(name)} is a top-level key, but TOML put it in [parameters]. Move it above the first [table]."
         )

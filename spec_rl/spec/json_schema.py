@@ -1,11 +1,11 @@
-"""The JSON Schema of a spec, with the options of every installed algorithm."""
+"""The JSON Schema of a spec, with the options of every installed algorithm and source."""
 
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from spec_rl.extension.registry import Registry
-from spec_rl.spec.sections import SECTIONS
+from spec_rl.spec.keys import SETTINGS
 from spec_rl.spec.settings import Settings
 from spec_rl.spec.sweeps import Span
 
@@ -22,16 +22,16 @@ class _ForEditors(GenerateJsonSchema):
 
 def json_schema(registry: Registry) -> dict[str, Any]:
     algorithms = registry.algorithms
-    kinds = [Settings, Span, *SECTIONS.values(), *algorithms.values()]
+    sources = {name: kind for name, kind in registry.sources.usable.items() if name not in SETTINGS}
+    kinds: list[Any] = [Settings, Span, *sources.values(), *algorithms.values()]
     references, whole = models_json_schema([(kind, "validation") for kind in kinds], schema_generator=_ForEditors)
     definitions = whole["$defs"]
 
-    def definition(kind: Any) -> dict[str, Any]:
-        found: dict[str, Any] = definitions[references[kind, "validation"]["$ref"].rsplit("/", 1)[1]]
-        return found
+    def title(kind: Any) -> str:
+        return str(references[kind, "validation"]["$ref"]).rsplit("/", 1)[1]
 
     for name, kind in algorithms.items():
-        definition(kind).setdefault("properties", {})["name"] = {"const": name}
+        definitions[title(kind)].setdefault("properties", {})["name"] = {"const": name}
     options = [
         {"if": {"properties": {"name": {"const": name}}, "required": ["name"]}, "then": references[kind, "validation"]}
         for name, kind in algorithms.items()
@@ -45,16 +45,16 @@ def json_schema(registry: Registry) -> dict[str, Any]:
         },
     }
 
-    root = definitions.pop("Settings")
+    root = definitions.pop(title(Settings))
     one = {"$ref": "#/$defs/algorithm"}
     root["properties"]["algorithm"]["anyOf"] = [one, {"type": "array", "items": one, "minItems": 1}]
     root["properties"]["sweep"]["anyOf"] = [{"$ref": "#/$defs/sweep"}]
-    root["properties"] |= {key: references[kind, "validation"] for key, kind in SECTIONS.items()}
+    root["properties"] |= {key: references[kind, "validation"] for key, kind in sources.items()}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         **root,
         "title": "spec-rl spec",
-        "oneOf": [{"required": [key]} for key in SECTIONS],
+        "oneOf": [{"required": [key]} for key in sources],
         "if": {"properties": {"criterion": {"const": "average"}}, "required": ["criterion"]},
         "else": {"anyOf": [{"required": ["discount"]}, {"required": ["sweep"]}]},
         "$defs": definitions,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from spec_rl.diagnostics import Key, SpecError, Where, error, quoted, suggestion
+from spec_rl.extension.registry import installed
 from spec_rl.spec.document import Document
 
 OptionsOf = Callable[[str], Collection[str] | None]
@@ -25,16 +26,17 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 
 def algorithm_entries(data: Mapping[str, Any]) -> list[Any]:
     """The spec's algorithms as a list, with names turned into tables and the default filled in."""
-    given = data.get("algorithm")
+    is_log = any(kind.builds == "log" for name, kind in installed().sources.usable.items() if name in data)
+    default, given = default_algorithm(is_log, data.get("policy") is not None), data.get("algorithm")
     entries = given if isinstance(given, list) else [{} if given is None else given]
     named = [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
-    return [{"name": default_algorithm(data), **entry} if isinstance(entry, dict) else entry for entry in named]
+    return [{"name": default, **entry} if isinstance(entry, dict) else entry for entry in named]
 
 
-def default_algorithm(data: Mapping[str, Any]) -> str:
-    if "log" in data:
-        return "first-visit-mc" if data.get("policy") is None else "doubly-robust"
-    return "optimal" if data.get("policy") is None else "policy-evaluation"
+def default_algorithm(is_log: bool, has_policy: bool) -> str:
+    if is_log:
+        return "doubly-robust" if has_policy else "first-visit-mc"
+    return "policy-evaluation" if has_policy else "optimal"
 
 
 def with_algorithms(document: Document, names: Sequence[str]) -> Document:

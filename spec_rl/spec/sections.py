@@ -1,11 +1,12 @@
-"""The four sources of a problem, as they are written."""
+"""The keys of the four built-in sections."""
 
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 from spec_rl.extension.names import Name
-from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, Section, by_shape
+from spec_rl.extension.source import Section
+from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, by_shape
 
 
 class Edge(Section):
@@ -25,8 +26,6 @@ Start = Annotated[
 
 
 class ModelSection(Section):
-    """States, edges and rewards."""
-
     edges: Edges | None = Field(None, description="A list of edges, or the path of a table file with their columns.")
     reward_table: list[list[float]] | None = Field(None, min_length=1, description="Row = from, column = to.")
     no_edge: float | None = Field(None, description="The number that marks a missing edge in `reward_table`.")
@@ -80,8 +79,6 @@ class Columns(Section):
 
 
 class LogSection(Section):
-    """Observed episodes."""
-
     episodes: list[Episode] | None = Field(None, min_length=1, description='Such as "A+3 -> B-4 -> end".')
     file: Texts | None = Field(None, description="A path, a glob or a list of table files, with a step in each row.")
     columns: Columns | None = None
@@ -107,8 +104,6 @@ Assignments = dict[str, Formula]
 
 
 class RulesSection(Section):
-    """A model given by variables and formulas."""
-
     state: dict[str, Range] = Field(min_length=1, description='Each variable\'s range: "low..high" or a list.')
     action: dict[str, Range] = Field({}, description="Each decision's range, which may depend on the state.")
     random: dict[str, Distribution] = Field({}, description='Draws, such as "poisson(3)".')
@@ -132,19 +127,8 @@ class Cell(Section):
 
 
 class GridSection(Section):
-    """A drawn map."""
-
     map: str = Field(description="`.` is floor, `#` a wall, and `S` a start.")
     cells: dict[str, Cell] = Field({}, description="The other letters.")
     step_reward: Formula = Field(0.0, description="Paid on every move.")
     bump_reward: Formula = Field(0.0, description="Paid on top when a wall or the edge stops the move.")
     slip: Formula = Field(0.0, description="The chance of going sideways, split evenly.")
-
-
-Source = ModelSection | LogSection | RulesSection | GridSection
-SECTIONS: dict[str, type[Source]] = {
-    "model": ModelSection,
-    "log": LogSection,
-    "rules": RulesSection,
-    "grid": GridSection,
-}

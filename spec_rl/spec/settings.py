@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from spec_rl.extension.names import Name
-from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, Section, by_shape
+from spec_rl.extension.source import Section
+from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, by_shape
 
 FORMAT = 1
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, quoted, stop_on_errors
-from spec_rl.spec.types import Section
+from spec_rl.extension.source import Section
 from spec_rl.spec.validation import validate
 
 NOT_SWEPT = ("sweep", "expect", "format")

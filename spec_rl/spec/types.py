@@ -2,16 +2,12 @@
 
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag
+from pydantic import Discriminator, Field, Tag
 
 T = TypeVar("T")
 
 TAG = "\0"
 """Marks the steps that a choice of shapes adds to an error's path, which are not keys."""
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
 
 
 AsTable = Annotated[T, Tag(TAG + "table")]

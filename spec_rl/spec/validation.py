@@ -1,21 +1,18 @@
 """From Pydantic's errors to diagnostics, carrying on where it is safe so that one run shows every fault."""
 
-import copy
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from spec_rl.diagnostics import Diagnostic, Key, error, listing, quoted, suggestion
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted, suggestion
 from spec_rl.spec.document import dotted
-from spec_rl.spec.sections import SECTIONS
-from spec_rl.spec.settings import Settings
+from spec_rl.spec.keys import top_level_keys
 from spec_rl.spec.types import TAG
 
 M = TypeVar("M", bound=BaseModel)
 
 MOST_ERRORS = 100
-TOP_LEVEL_KEYS = [*(field.alias or name for name, field in Settings.model_fields.items()), *SECTIONS]
 WANTED = {
     "dict_type": "should be a table",
     "model_type": "should be a table",
@@ -32,16 +29,37 @@ def validate(schema: type[M], data: Any, at: Key, faults: list[Diagnostic]) -> t
     """The valid part of the data, if the faulty keys can be left out; and which those were."""
     try:
         return schema.model_validate(data), []
+    except ValidationError:
+        data = with_integers(data)  # copied only now, since a section may be large
+    try:
+        return schema.model_validate(data), []
     except ValidationError as failure:
         faults += explain(failure, schema, at)
         removed = [_key(problem["loc"]) for problem in failure.errors()]
     try:
-        data = copy.deepcopy(data)
         for key in removed:
             _remove(data, key)
         return schema.model_validate(data), removed
     except (ValidationError, LookupError, TypeError):
         return None, removed
+
+
+def validated(schema: type[M], data: Any, at: Key) -> M:
+    """The data if all of it is valid, or else a `SpecError`."""
+    faults: list[Diagnostic] = []
+    section, _ = validate(schema, data, at, faults)
+    if section is None or faults:
+        raise SpecError(*faults)
+    return section
+
+
+def with_integers(data: Any) -> Any:
+    """A copy in which whole floats are integers. JSON Schema takes 1e4 for one, and Pydantic's strict mode does not."""
+    if isinstance(data, dict):
+        return {key: with_integers(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return list(map(with_integers, data))
+    return int(data) if isinstance(data, float) and data.is_integer() and abs(data) <= 2**64 else data
 
 
 def explain(failure: ValidationError, schema: type[BaseModel], at: Key) -> Iterator[Diagnostic]:
@@ -50,7 +68,7 @@ def explain(failure: ValidationError, schema: type[BaseModel], at: Key) -> Itera
         key = (*at, *inner)
         name = next((part for part in reversed(key) if isinstance(part, str)), "the spec")
         if problem["type"] == "extra_forbidden":
-            yield _unknown_key(key, _keys_at(schema, inner[:-1]) if at or len(inner) > 1 else TOP_LEVEL_KEYS)
+            yield _unknown_key(key, _keys_at(schema, inner[:-1]) if at or len(inner) > 1 else top_level_keys())
         elif problem["type"] == "missing":
             yield error("missing-key", f"`{name}` is missing from `{dotted(key[:-1])}`. Add it.", key[:-1])
         else:
@@ -69,7 +87,7 @@ def _given(value: Any) -> str:
 
 def _unknown_key(key: Key, known: list[str]) -> Diagnostic:
     name = str(key[-1])
-    if len(key) > 1 and name in TOP_LEVEL_KEYS:
+    if len(key) > 1 and name in top_level_keys():
         hint = " It belongs at the top level: in TOML, move it above the first [table]."
     else:
         hint = suggestion(name, known) or f" The keys here are {listing(known, 20)}."

@@ -9,9 +9,9 @@ import numpy as np
 
 from spec_rl import limits
 from spec_rl.diagnostics import Place, SpecError, error
+from spec_rl.extension.source import Imported
 from spec_rl.problem import Model
 from spec_rl.problem.arrays import Array
-from spec_rl.sources.imports import Imported
 from spec_rl.spec.files import local_file
 
 LAYOUTS = (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spec_rl.diagnostics import Place, SpecError, error, missing_extra, quoted
-from spec_rl.sources.imports import Imported
+from spec_rl.extension.source import Imported
 
 END = "end"
 Row = tuple[int, int, float, int, float, bool]
