@@ -1,16 +1,20 @@
 """Solve tabular reinforcement-learning problems, and logs of episodes, from a spec."""
 
-from spec_rl.diagnostics import Diagnostic, PluginError, SpecError, error, listing, plural, quoted, warning
+from spec_rl.diagnostics import Diagnostic, Place, PluginError, SpecError, error, listing, plural, quoted, warning
 from spec_rl.extension.algorithm import Algorithm, Confidence, Planner, Sampler, Supports
 from spec_rl.extension.hooks import hookimpl
 from spec_rl.extension.learner import Controller, Learner
+from spec_rl.extension.names import Name
+from spec_rl.extension.source import Context, Imported, Importer, Source
 from spec_rl.learning import Agent, Environment, Replay, Step
 from spec_rl.limits import TRACE_LINES
 from spec_rl.pipeline.api import load, read_log, solve
+from spec_rl.pipeline.builders import Edge, LoggedStep, log_from_episodes, model_from_edges
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Model, Policy, Problem, Result, Stages, TraceLine
 from spec_rl.problem.findings import Finding, OffPolicy
 from spec_rl.problem.signs import IN_REWARD_UNITS
+from spec_rl.spec.types import Formula
 
 __all__ = [
     "IN_REWARD_UNITS",
@@ -18,14 +22,22 @@ __all__ = [
     "Agent",
     "Algorithm",
     "Confidence",
+    "Context",
     "Controller",
     "Diagnostic",
+    "Edge",
     "Environment",
     "Finding",
+    "Formula",
+    "Imported",
+    "Importer",
     "Learner",
     "Log",
+    "LoggedStep",
     "Model",
+    "Name",
     "OffPolicy",
+    "Place",
     "Planner",
     "PluginError",
     "Policy",
@@ -34,6 +46,7 @@ __all__ = [
     "Result",
     "Sampler",
     "Solution",
+    "Source",
     "SpecError",
     "Stages",
     "Step",
@@ -43,6 +56,8 @@ __all__ = [
     "hookimpl",
     "listing",
     "load",
+    "log_from_episodes",
+    "model_from_edges",
     "plural",
     "quoted",
     "read_log",

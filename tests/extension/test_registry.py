@@ -1,11 +1,7 @@
 """Plugins that are found as a stranger's would be, by their entry points."""
 
-import sys
-from textwrap import dedent
-
 import pytest
 
-from spec_rl.extension.registry import installed
 from support import ROOMS, run
 
 ALGORITHM = """
@@ -25,20 +21,6 @@ def spec_rl_algorithms():
 """
 
 
-@pytest.fixture
-def install(write, tmp_path, monkeypatch):
-    def add(code):
-        write("third-1.dist-info/METADATA", "Name: third\nVersion: 1\n")
-        write("third-1.dist-info/entry_points.txt", "[spec_rl]\nplanning = third_party\n")
-        write("third_party.py", dedent(code))
-        monkeypatch.syspath_prepend(tmp_path)
-        installed.cache_clear()
-
-    yield add
-    sys.modules.pop("third_party", None)
-    installed.cache_clear()
-
-
 def test_values_alone_are_enough_and_prints_stay_out_of_the_results(install):
     install(ALGORITHM.format(name="mine", answer="spec_rl.Result([400, 500, 320, 400, 500, 500])"))
     finished = run("solve", ROOMS, "-a", "mine")
@@ -51,6 +33,7 @@ def test_values_alone_are_enough_and_prints_stay_out_of_the_results(install):
         "1 / 0",
         "exit(3)",
         "None",
+        "(_ for _ in ()).throw(spec_rl.SpecError('text'))",
         "spec_rl.Result(np.zeros(2))",
         "spec_rl.Result(np.full(6, np.inf))",
         "spec_rl.Result(np.full(6, np.nan))",
@@ -74,6 +57,9 @@ def test_a_plugin_that_raises_or_returns_nonsense_is_named_and_the_others_go_on(
         "def f(:",
         "import spec_rl\n@spec_rl.hookimpl\ndef spec_rl_algorithms(): return [3]",
         "import spec_rl\n@spec_rl.hookimpl\ndef spec_rl_algorithm(): return []",
+        "import spec_rl\n@spec_rl.hookimpl\ndef spec_rl_sources(): return [spec_rl.Source]",
+        "def spec_rl_check(problem): return []",
+        "def spec_rl_sources(): return []",
     ],
 )
 def test_a_plugin_that_does_not_load_is_named_and_the_others_go_on(install, code):
