@@ -10,6 +10,7 @@ import click
 
 from spec_rl.cli.shared import complain
 from spec_rl.diagnostics import SpecError
+from spec_rl.extension.registry import results_on_stdout
 from spec_rl.pipeline.status import exit_status, unexpected
 
 COMMANDS = ("solve", "validate", "check", "diff", "report", "algorithms", "schema", "new", "import")
@@ -47,6 +48,8 @@ class Commands(click.Group):
 @click.version_option(package_name="spec-rl", message="spec-rl %(version)s")
 def cli() -> None:
     """Solve tabular reinforcement-learning problems, and logs of episodes, from TOML or JSON specs."""
+    token = results_on_stdout.set(True)
+    click.get_current_context().call_on_close(lambda: results_on_stdout.reset(token))
 
 
 def main() -> None:

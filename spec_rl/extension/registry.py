@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import entry_points, version
@@ -17,6 +18,9 @@ from spec_rl.extension.source import Importer, Source
 from spec_rl.problem import Problem
 
 T = TypeVar("T")
+
+results_on_stdout = ContextVar("results_on_stdout", default=False)
+"""Set by the command. `sys.stdout` belongs to the whole process, so a library must leave it alone."""
 
 
 class Claims(Generic[T]):
@@ -164,7 +168,7 @@ def installed() -> Registry:
 def blamed_on(culprit: str) -> Iterator[None]:
     """Run a plugin's code: a crash becomes a message that names it, and its prints stay out of a command's results."""
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr) if results_on_stdout.get() else nullcontext():
             yield
     except (Exception, SystemExit) as failure:
         if isinstance(failure, MemoryError) or _is_refusal(failure):

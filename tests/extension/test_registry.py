@@ -1,8 +1,14 @@
 """Plugins that are found as a stranger's would be, by their entry points."""
 
+import json
+import os
+import subprocess
+import sys
+
 import pytest
 
-from support import ROOMS, run
+import spec_rl
+from support import COMMAND, ROOMS, run
 
 ALGORITHM = """
 import numpy as np
@@ -25,6 +31,29 @@ def test_values_alone_are_enough_and_prints_stay_out_of_the_results(install):
     install(ALGORITHM.format(name="mine", answer="spec_rl.Result([400, 500, 320, 400, 500, 500])"))
     finished = run("solve", ROOMS, "-a", "mine")
     assert "2 -> 3 -> 4 -> 5" in finished.stdout and "chatter" not in finished.stdout
+
+
+def test_prints_on_other_processes_stay_out_of_the_results(install, tmp_path):
+    install(ALGORITHM.format(name="mine", answer="spec_rl.Result(np.zeros(6))"))
+    arguments = ["solve", ROOMS, "-a", "mine", "--set", "sweep.discount=[0.5, 0.6]", "--jobs", "2", "--format", "json"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    finished = subprocess.run([*COMMAND, *arguments], env=environment, capture_output=True, text=True)
+    assert len(json.loads(finished.stdout)["results"]) == 2
+
+
+def test_as_a_library_it_never_swaps_standard_output():
+    seen = []
+
+    class Watcher(spec_rl.Algorithm):
+        name = "watcher"
+
+        def solve(self, problem):
+            seen.append(sys.stdout)
+            return spec_rl.Result([0] * 6)
+
+    run("solve", ROOMS)
+    spec_rl.solve(ROOMS, Watcher())
+    assert seen == [sys.stdout]
 
 
 @pytest.mark.parametrize(
