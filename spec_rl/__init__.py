@@ -12,7 +12,7 @@ from spec_rl.pipeline.api import load, read_log, solve
 from spec_rl.pipeline.builders import Edge, LoggedStep, log_from_episodes, model_from_edges
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Model, Policy, Problem, Result, Stages, TraceLine
-from spec_rl.problem.findings import Finding, OffPolicy
+from spec_rl.problem.findings import Finding, FindingContext, OffPolicy
 from spec_rl.problem.signs import IN_REWARD_UNITS
 from spec_rl.spec.types import Formula
 
@@ -28,6 +28,7 @@ __all__ = [
     "Edge",
     "Environment",
     "Finding",
+    "FindingContext",
     "Formula",
     "Imported",
     "Importer",

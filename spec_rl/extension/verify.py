@@ -10,7 +10,7 @@ import numpy as np
 from spec_rl.extension.registry import require_diagnostics
 from spec_rl.problem import Average, FiniteHorizon, Model, Problem, Result, Stages, TraceLine
 from spec_rl.problem.arrays import Array, Ints
-from spec_rl.problem.findings import Context, Finding
+from spec_rl.problem.findings import Finding, FindingContext
 
 
 def verified(result: Any, problem: Problem) -> Result:
@@ -51,7 +51,7 @@ def verified(result: Any, problem: Problem) -> Result:
         all(isinstance(line, TraceLine) and str(line) for line in result.trace or ()), "`trace` needs `TraceLine`s"
     )
     for finding in result.findings:
-        _require_finding(finding, Context(choices, criterion, math.nan))
+        _require_finding(finding, FindingContext(choices, criterion, math.nan))
     require_diagnostics(list(result.diagnostics))
     figures = {name: getattr(result, name) for name in ("error_bound", "gain", "start_value")}
     numbers: dict[str, Any] = {name: float(figure) for name, figure in figures.items() if figure is not None}
@@ -75,7 +75,7 @@ def _array(name: str, given: Any, kind: type, *shape: int) -> Array | None:
     return array
 
 
-def _require_finding(finding: Any, context: Context) -> None:
+def _require_finding(finding: Any, context: FindingContext) -> None:
     """It is shown much later, so it is tried out now, while its plugin can be blamed."""
     _require(isinstance(finding, Finding), "`findings` needs `spec_rl.Finding`s")
     _require(all(isinstance(line, str) for line in finding.negated().summary(context)), "a summary must be text")

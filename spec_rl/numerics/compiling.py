@@ -28,7 +28,7 @@ def keep_compiled(package: str) -> None:
 
 
 def is_kept(code: Any) -> bool:
-    return code.__module__.partition(".")[0] in _kept
+    return str(code.__module__).partition(".")[0] in _kept
 
 
 def compiled(function: Any, classes: tuple[type, ...]) -> Callable[..., Any]:
@@ -83,7 +83,7 @@ def _run_or_refuse(loop: Any, *args: Any) -> Any:
 
 
 def _is_plain(value: Any) -> bool:
-    return isinstance(value, FunctionType) and not value.__module__.startswith(("collections", "numpy"))
+    return isinstance(value, FunctionType) and not str(value.__module__).startswith(("collections", "numpy"))
 
 
 def _called_by(function: Any) -> Iterator[FunctionType]:

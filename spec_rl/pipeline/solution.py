@@ -11,7 +11,7 @@ import numpy as np
 
 from spec_rl.problem import Choices, Criterion, Model, Names, Result, goals
 from spec_rl.problem.arrays import Flags, Floats, Ints
-from spec_rl.problem.findings import Assumptions, Baseline, Context, Curve, Grade, LogSummary, OffPolicy
+from spec_rl.problem.findings import Assumptions, Baseline, Curve, FindingContext, Grade, LogSummary, OffPolicy
 from spec_rl.problem.naming import by_pair, by_state, chosen_actions, flagged_actions, plain
 
 if TYPE_CHECKING:
@@ -54,9 +54,9 @@ class Solution(Result):
         return self.optimality.headline(self)
 
     @property
-    def context(self) -> Context:
+    def context(self) -> FindingContext:
         confidence = self.options.get("confidence", 0.95)
-        return Context(
+        return FindingContext(
             self.choices, self.optimality, self.headline, self.minimized, self.optimized, confidence, self.work
         )
 

@@ -17,6 +17,7 @@ from spec_rl.problem.arrays import magnitude
 from spec_rl.testing import examples, oracle
 from spec_rl.testing.strategies import models
 
+POORER_ACTIONS = 2
 ROUNDING = 1e-11
 """The oracle's own error, as a share of the rewards' and values' size."""
 
@@ -43,6 +44,19 @@ def error_bound_holds(algorithm: Algorithm, tolerance: float) -> None:
         check(problem)
     if algorithm.supports.exact:
         _for_generated(algorithm, check)
+
+
+def intervals_hold(algorithm: Algorithm, tolerance: float) -> None:
+    """Over all the known problems, so that chance cannot fail an algorithm that is right."""
+    held = []
+    for problem in _known(algorithm):
+        result, truth = solve(problem, algorithm), oracle.true_values(problem)
+        given = [] if result.intervals is None else list(zip(result.intervals, truth))
+        given += [(result.start_interval, problem.model.start @ truth)] if result.start_interval else []
+        slack = ROUNDING * magnitude(truth)
+        held += [low - slack <= true <= high + slack for (low, high), true in given if not np.isnan(low)]
+    least = getattr(algorithm, "confidence", 0.95) - 0.3
+    assert sum(held) >= least * len(held), f"only {sum(held)} of {len(held)} intervals hold the true value"
 
 
 def terminal_states_earn_nothing(algorithm: Algorithm, tolerance: float) -> None:
@@ -137,17 +151,9 @@ def _for_generated(algorithm: Algorithm, check: Callable[[Problem], None]) -> No
     chosen(given(problems())(lambda problem: check(problem)))()
 
 
-def _truth(problem: Problem) -> Any:
-    return (
-        oracle.optimal_values(problem)
-        if problem.policy is None
-        else oracle.policy_values(problem, problem.policy.probability)
-    )
-
-
 def _error(problem: Problem, result: Solution) -> tuple[float, float]:
     """The largest error, and the size against which to judge it."""
-    truth, model = _truth(problem), problem.model
+    truth, model = oracle.true_values(problem), problem.model
     paid = model.reward if model.outcome_reward is None else model.outcome_reward
     found = result.values if result.gain is None else result.gain
     return float(np.abs(found - truth).max()), max(magnitude(truth), magnitude(paid))
@@ -156,12 +162,21 @@ def _error(problem: Problem, result: Solution) -> tuple[float, float]:
 def _require_right(problem: Problem, result: Solution, tolerance: float) -> None:
     error, scale = _error(problem, result)
     allowed = tolerance * scale + min(result.claimed_bound, 0.01 * scale + 1e-3)
-    assert error <= allowed, f"at discount {problem.discount} the values {result.values} should be {_truth(problem)}"
+    hint = f". If that is only noise, pass a `tolerance=` above {tolerance:g}, or more `episodes`"
+    hint = "" if result.grade is None else hint
+    assert error <= allowed, (
+        f"at discount {problem.discount} the values {result.values} should be {oracle.true_values(problem)}{hint}"
+    )
+    if result.q is not None:
+        q = oracle.q_values(problem, result.values)
+        # A learner may know its poorer actions less well.
+        room = 2 * allowed * (1 if result.grade is None else POORER_ACTIONS)
+        assert magnitude(result.q - q) <= room, f"the Q-values {result.q} should be {q}{hint}"
     if result.optimized and problem.horizon is None:
         assert result.choice is not None
         earned = oracle.policy_values(problem, oracle.deterministic(problem.model, result.choice))
-        assert np.abs(earned - _truth(problem)).max() <= 2 * allowed, (
-            f"the policy earns {earned}, not {_truth(problem)}"
+        assert np.abs(earned - oracle.true_values(problem)).max() <= 2 * allowed, (
+            f"the policy earns {earned}, not {oracle.true_values(problem)}{hint}"
         )
 
 

@@ -10,6 +10,7 @@ CHECKS = (
     checks.right_on_known_problems,
     checks.right_on_generated_problems,
     checks.error_bound_holds,
+    checks.intervals_hold,
     checks.terminal_states_earn_nothing,
     checks.reproducible_by_seed,
     checks.leaves_the_problem_unchanged,

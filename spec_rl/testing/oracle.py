@@ -1,6 +1,7 @@
 """Right answers for small models, from dense matrices and by trying every policy. It shares no code with a planner."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -54,3 +55,20 @@ def optimal_values(problem: Problem) -> Floats:
         q = sign * (model.reward + problem.discount * dense(model) @ values)
         values = sign * np.array([max(q[model.pairs_of(state)], default=0) for state in range(len(values))])
     return values
+
+
+def true_values(problem: Problem) -> Floats:
+    """Those of the problem's policy, or else the optimum's."""
+    return optimal_values(problem) if problem.policy is None else policy_values(problem, problem.policy.probability)
+
+
+def q_values(problem: Problem, values: Floats) -> Floats:
+    """The true ones. Relative values may be shifted, so under the average criterion the given `values` are used."""
+    gain, later = (
+        0.0,
+        true_values(problem if problem.horizon is None else replace(problem, horizon=problem.horizon - 1)),
+    )
+    if problem.criterion == "average":
+        gain, later = later[0], values
+    q: Floats = problem.model.reward - gain + problem.discount * dense(problem.model) @ later
+    return q

@@ -71,6 +71,24 @@ class ZeroForUnknown(FirstVisitMC):
         return replace(result, values=np.nan_to_num(result.values))
 
 
+class ShiftedIntervals(FirstVisitMC):
+    def solve(self, problem):
+        result = super().solve(problem)
+        return replace(result, intervals=result.intervals + 1000)
+
+
+class NarrowIntervals(FirstVisitMC):
+    def solve(self, problem):
+        result = super().solve(problem)
+        return replace(result, intervals=result.values[:, None] + (result.intervals - result.values[:, None]) / 20)
+
+
+class WrongQ(Optimal):
+    def solve(self, problem):
+        result = super().solve(problem)
+        return replace(result, q=np.where(np.isin(np.arange(len(result.q)), result.choice), result.q, result.q - 0.01))
+
+
 @pytest.mark.parametrize(
     ("algorithm", "check"),
     [
@@ -81,6 +99,9 @@ class ZeroForUnknown(FirstVisitMC):
         (NoSeed, "reproducible_by_seed"),
         (FalseBound, "error_bound_holds"),
         (EarningTerminal, "terminal_states_earn_nothing"),
+        (ShiftedIntervals, "intervals_hold"),
+        (NarrowIntervals, "intervals_hold"),
+        (WrongQ, "right_on_known_problems"),
         (Scribbler, "leaves_the_problem_unchanged"),
         (ZeroForUnknown, "unknown_stays_unknown"),
     ],
@@ -94,3 +115,8 @@ def test_the_same_monte_carlo_passes_once_it_takes_first_visits():
     for check in checks_for(PlainMonteCarlo(episodes=10_000)).values():
         check()
     assert spec_rl.solve({"discount": 1, "log": {"episodes": ["X+5 -> X+2"]}}, PlainMonteCarlo()).values == [7]
+
+
+def test_a_noisy_learner_is_told_of_the_tolerance():
+    with pytest.raises(AssertionError, match="tolerance="):
+        checks_for(QLearning(episodes=3))["right_on_known_problems"]()

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
+from typing import Annotated
 
 import pytest
 
@@ -116,3 +118,24 @@ def test_a_teams_own_rule_is_located_like_any_other(install):
     """)
     finished = run("validate", ROOMS)
     assert finished.exit_code == 1 and "rooms.toml:3:12: error[short-sighted]" in finished.stderr
+
+
+def test_an_exact_answer_gets_a_bound_that_excuses_no_missed_expectation(install):
+    install(
+        ALGORITHM.format(name="mine", answer="spec_rl.Result(np.zeros(6))").replace(
+            "    def s", "    supports = spec_rl.Supports(exact=True)\n    def s"
+        )
+    )
+    assert "within 5.0e+02" in run("solve", ROOMS, "-a", "mine").stdout
+    assert run("check", ROOMS, "-a", "mine").exit_code == 1
+
+
+def test_an_optional_amount_changes_sign_with_costs():
+    class Hopeful(spec_rl.Algorithm):
+        name, supports = "hopeful", spec_rl.Supports(exact=True)
+        guess: Annotated[float, spec_rl.IN_REWARD_UNITS] | None = None
+
+        def solve(self, problem):
+            return spec_rl.Result([self.guess] * 6)
+
+    assert spec_rl.solve(replace(spec_rl.load(ROOMS), objective="minimize"), Hopeful(guess=7)).values[0] == 7

@@ -9,7 +9,7 @@ from spec_rl.problem.naming import plain
 from spec_rl.problem.signs import Interval, negated_fields
 
 
-class Context(NamedTuple):
+class FindingContext(NamedTuple):
     """What a finding may need to know about the answer that it belongs to."""
 
     choices: Choices
@@ -41,11 +41,11 @@ class Finding:
 
     name: ClassVar[str]
 
-    def summary(self, context: Context) -> Iterable[str]:
+    def summary(self, context: FindingContext) -> Iterable[str]:
         """Sentences for the text and the report."""
         return ()
 
-    def to_dict(self, context: Context) -> dict[str, Any]:
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
         """What to add to the result's JSON."""
         return {"findings": {self.name: plain(vars(self))}}
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from spec_rl.diagnostics import plural
 from spec_rl.figures import figure
 from spec_rl.problem.arrays import Ints
-from spec_rl.problem.findings.finding import Context, Finding
+from spec_rl.problem.findings.finding import Finding, FindingContext
 from spec_rl.problem.log import Log
 from spec_rl.problem.naming import by_pair, plain
 from spec_rl.problem.signs import Amount, Interval
@@ -57,7 +57,7 @@ class LogSummary(Finding):
             named = {role: one if isinstance(one, str) else " + ".join(one) for role, one in self.columns.items()}
             yield f"Columns: {', '.join(role if role == name else f'{role} = {name}' for role, name in named.items())}."
 
-    def to_dict(self, context: Context) -> dict[str, Any]:
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
         counted = plain(vars(self) | {"action_counts": None})
         return {"log": counted | {"action_counts": by_pair(context.choices, self.action_counts)}}
 
@@ -75,7 +75,7 @@ class OffPolicy(Finding):
     basis: Literal["weighted", "counted", "held-out"] = "weighted"
     """What the value comes from: reweighted episodes, the counted model, or episodes that did not choose the policy."""
 
-    def summary(self, context: Context) -> Iterator[str]:
+    def summary(self, context: FindingContext) -> Iterator[str]:
         yield (
             f"The logged policy's is {figure(self.logged_value)}, so the difference is"
             f" {figure(self.difference, 4)}{context.within(self.difference_interval)}."
@@ -87,7 +87,7 @@ class OffPolicy(Finding):
             f" tried; the counted model says {figure(self.model_estimate)}."
         )
 
-    def to_dict(self, context: Context) -> dict[str, Any]:
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
         return {"log": {"off_policy": plain(vars(self)) | {"verdict": context.verdict(self.difference_interval)}}}
 
 
@@ -101,7 +101,7 @@ class Assumptions(Finding):
     markov: Literal["passed", "failed", "untested"] | None
     """How the state fared in a test of the Markov property; `None` if the answer does not lean on it."""
 
-    def summary(self, context: Context) -> Iterator[str]:
+    def summary(self, context: FindingContext) -> Iterator[str]:
         if (share := self.extrapolated_share) > 0:
             amount = "Under 1%" if share < 0.01 else f"{min(share, 0.99) if self.observed_value else 1:.0%}"
             yield (
@@ -111,7 +111,7 @@ class Assumptions(Finding):
         if self.markov:
             yield f"The answer takes the state to be Markov, which {MARKOV[self.markov]}."
 
-    def to_dict(self, context: Context) -> dict[str, Any]:
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
         return {"log": plain(vars(self))}
 
 
@@ -121,8 +121,8 @@ class Notes(Finding):
 
     sentences: Sequence[str]
 
-    def summary(self, context: Context) -> Sequence[str]:
+    def summary(self, context: FindingContext) -> Sequence[str]:
         return self.sentences
 
-    def to_dict(self, context: Context) -> dict[str, Any]:
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
         return {"log": {"notes": list(self.sentences)}}

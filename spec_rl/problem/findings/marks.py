@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from spec_rl.figures import figure
 from spec_rl.problem.arrays import Floats, Ints
-from spec_rl.problem.findings.finding import Context, Finding
+from spec_rl.problem.findings.finding import Finding, FindingContext
 from spec_rl.problem.naming import by_state, plain
 from spec_rl.problem.signs import IN_REWARD_UNITS, Amount
 
@@ -29,7 +29,7 @@ class Curve(Finding):
         """What an episode earned on average while learning."""
         return float((self.reward * self.episodes).sum() / self.episodes.sum())
 
-    def to_dict(self, context: Context) -> dict[str, Any]:
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
         return {"curve": plain({"steps": self.steps, "reward": self.reward, "start_value": self.start_value})}
 
 
@@ -41,14 +41,14 @@ class Grade(Finding):
     policy_loss: float
     exact_start_value: Amount
 
-    def summary(self, context: Context) -> Iterator[str]:
+    def summary(self, context: FindingContext) -> Iterator[str]:
         loss = self.policy_loss
         policy = "" if math.isnan(loss) else "may never end" if math.isinf(loss) else f"loses {figure(loss, 3)}"
         off = f"values are off by up to {figure(self.value_error, 3)}" if self.value_error else "the values are right"
         work = f" ({context.work})" if context.work else ""
         yield f"Sampled{work}. Against the exact answer, {off}{policy and f', and the policy {policy}'}."
 
-    def to_dict(self, context: Context) -> dict[str, Any]:
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
         return {"grade": plain({"value_error": self.value_error, "policy_loss": self.policy_loss})}
 
 
@@ -70,7 +70,7 @@ class Baseline(Finding):
         low, high = self.loss_interval or (0, 0)
         return "worse" if low > 0 else "better" if high < 0 else "cannot tell"
 
-    def earnings(self, context: Context) -> str:
+    def earnings(self, context: FindingContext) -> str:
         if math.isinf(self.loss):
             return "may never end, so it has no finite value"
         share = f" ({self.loss / abs(context.headline):.1%})" if context.headline and self.loss > 0 else ""
@@ -81,9 +81,9 @@ class Baseline(Finding):
             + (f"{context.within(self.loss_interval)}: {judged} the recommendation" if self.is_estimate else share)
         )
 
-    def summary(self, context: Context) -> Iterator[str]:
+    def summary(self, context: FindingContext) -> Iterator[str]:
         yield f"The spec's policy {self.earnings(context)}."
 
-    def to_dict(self, context: Context) -> dict[str, Any]:
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
         figures = {name: getattr(self, name) for name in ("start_value", "gain", "loss", "loss_interval", "verdict")}
         return {"baseline": {"values": by_state(context.choices, self.values), **plain(figures)}}
