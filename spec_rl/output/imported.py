@@ -1,12 +1,12 @@
 """An imported model as a spec, with its edges in a table beside it."""
 
 import json
-import textwrap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+import tomli_w
 
 from spec_rl.extension.source import Imported
 
@@ -22,26 +22,16 @@ def spec_files(imported: Imported, path: Path, discount: float | None) -> dict[P
     model: dict[str, Any] = {"edges": table.name} | ({"terminal": imported.terminal} if imported.terminal else {})
     if imported.start is not None:
         starts = {state: float(imported.start[state]) for state in np.flatnonzero(imported.start).tolist()}
-        model["start"] = (
-            starts if len(set(starts.values())) > 1 else list(starts) if len(starts) > 1 else next(iter(starts))
-        )
-    settings = {"description": imported.description, "discount": chosen}
+        if len(set(starts.values())) > 1:
+            model["start"] = {str(state): chance for state, chance in starts.items()}
+        else:
+            model["start"] = list(starts) if len(starts) > 1 else next(iter(starts))
+    spec = {"description": imported.description, "discount": chosen, "model": model}
     if path.suffix.lower() == ".json":
-        text = json.dumps({**settings, "model": model}, indent=2)
+        text = json.dumps(spec, indent=2) + "\n"
     else:
         limit = (
-            [f"# horizon = {imported.step_limit}  # Gymnasium cuts episodes off here"] if imported.step_limit else []
+            f"# horizon = {imported.step_limit}  # Gymnasium cuts episodes off here\n" if imported.step_limit else ""
         )
-        text = "\n".join([*_pairs(settings), *limit, "", "[model]", *_pairs(model)])
-    return {path: f"{text}\n".encode(errors="replace"), table: pl.DataFrame(imported.edges).write_csv().encode()}
-
-
-def _pairs(table: dict[Any, Any]) -> list[str]:
-    return [f"{key} = {_toml(value)}" for key, value in table.items()]
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return f"{{ {', '.join(_pairs(value))} }}"
-    text = json.dumps(value, ensure_ascii=False)
-    return textwrap.fill(text, 100, subsequent_indent="  ") if isinstance(value, list) else text
+        text = limit + tomli_w.dumps(spec)
+    return {path: text.encode(errors="replace"), table: pl.DataFrame(imported.edges).write_csv().encode()}

@@ -3,11 +3,12 @@
 import json
 import re
 import sys
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, InText, Key, Place, SpecError, error
@@ -110,7 +111,7 @@ def _parse_toml(text: str, name: str) -> Any:
     if text.count(".") > 1000 and re.search(LONG_DOTTED_KEY, text):
         raise SpecError(_too_deep(Place(name, 1, 1)))
     try:
-        return tomllib.loads(text)
+        return tomli.loads(text)
     except RecursionError:
         raise SpecError(_too_deep(Place(name, 1, 1))) from None
     except ValueError as failure:

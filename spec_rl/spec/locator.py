@@ -2,15 +2,17 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator
 
+import tomli
 from tree_sitter import Language, Node, Parser
 
 from spec_rl.diagnostics import Key
 
 Entry = tuple[Node, Node]
 """A key's node, and its value's."""
+TOML_STRING = rb"""(?s:"{3}(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\])*+"|'[^']*+')"""
+TOML_TOKEN = re.compile(TOML_STRING + rb"|#.*|,(?=(?:\s|#.*)*+\})|[{}\n]|(?:[\d-]{10}[Tt ])?\d\d:\d\d[\w:.+-]*")
 
 
 class Locator:
@@ -21,16 +23,7 @@ class Locator:
             from tree_sitter_toml import language  # type: ignore[no-redef,unused-ignore]
 
         self._source = text.encode()
-        # JSON's grammar has no NaN, so the parser is given a number of the same length in its place.
-        parsable = (
-            re.sub(
-                rb'"(?:[^"\\]|\\.)*+"|(NaN|Infinity)',
-                lambda found: b"1" * len(found[1]) if found[1] else found[0],
-                self._source,
-            )
-            if is_json
-            else self._source
-        )
+        parsable = _without_nan(self._source) if is_json else _as_toml_1_0(self._source)
         self._tree = Parser(Language(language())).parse(parsable)
         root = self._tree.root_node
         self._entries: dict[Key, Entry] = {}
@@ -101,10 +94,34 @@ class Locator:
         elif key.type == "string":
             yield json.loads(self._text(key)), key
         else:
-            yield tomllib.loads(f"k = {self._text(key)}")["k"] if key.type == "quoted_key" else self._text(key), key
+            yield tomli.loads(f"k = {self._text(key)}")["k"] if key.type == "quoted_key" else self._text(key), key
 
     def _text(self, node: Node) -> str:
         return self._source[node.start_byte : node.end_byte].decode()
+
+
+def _without_nan(source: bytes) -> bytes:
+    """JSON's grammar has no NaN, so the parser is given a number of the same length in its place."""
+    return re.sub(
+        rb'"(?:[^"\\]|\\.)*+"|(NaN|Infinity)', lambda found: b"1" * len(found[1]) if found[1] else found[0], source
+    )
+
+
+def _as_toml_1_0(source: bytes) -> bytes:
+    """The grammar predates TOML 1.1, so what that added is written over, with every other byte kept in its place."""
+    depth = 0
+
+    def blanked(found: re.Match[bytes]) -> bytes:
+        nonlocal depth
+        token = found[0]
+        depth += (token == b"{") - (token == b"}")
+        if token.startswith(b'"'):  # the escapes \e and \xHH
+            return re.sub(rb"\\[ex\\]", b"__", token)
+        if token[:1].isdigit():  # a time, which may lack its seconds
+            return b"1" * len(token)
+        return b" " * len(token) if depth and token[0] in b"#,\n" else token
+
+    return TOML_TOKEN.sub(blanked, source)
 
 
 def _children(node: Node) -> list[Node]:
@@ -117,5 +134,5 @@ def _up_to(literal: str, offset: int) -> str:
     position += position == 3 and literal[3:4] == "\n"
     for _ in range(offset):
         escape = literal[position : position + 2] if literal[0] == '"' else ""
-        position += {"\\u": 6, "\\U": 10}.get(escape, 2 if escape.startswith("\\") else 1)
+        position += {"\\x": 4, "\\u": 6, "\\U": 10}.get(escape, 2 if escape.startswith("\\") else 1)
     return literal[:position]

@@ -1,9 +1,10 @@
 """Changing a spec's keys from outside: `--set`, `-a`, and the points of a sweep."""
 
-import tomllib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+import tomli
 
 from spec_rl.diagnostics import Key, SpecError, Where, error, quoted, suggestion
 from spec_rl.extension.registry import installed
@@ -19,7 +20,7 @@ def parse_assignment(text: str) -> tuple[str, Any]:
     if not equals or not key.strip():
         raise ValueError(f"{quoted(text)} should look like dotted.key=value")
     try:
-        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+        return key.strip(), tomli.loads(f"value = {value}")["value"]
     except (ValueError, RecursionError):
         return key.strip(), value
 
@@ -65,7 +66,7 @@ def with_value(document: Document, key: str, value: Any, options_of: OptionsOf, 
 def _split(key: str) -> Key:
     """A part may be quoted, as in TOML; otherwise it may hold anything but a dot."""
     try:
-        nested: Any = tomllib.loads(f"{key} = 0") if '"' in key or "'" in key else None
+        nested: Any = tomli.loads(f"{key} = 0") if '"' in key or "'" in key else None
     except ValueError:
         nested = None
     path: list[str] = []
