@@ -1,8 +1,11 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
+from spec_rl.output.report.graph import _layout
 from support import SPECS, model, run
 
 PICTURES = {
@@ -61,3 +64,12 @@ def test_in_a_browser_the_page_needs_nothing_else_and_names_stay_text(write, tmp
         assert page.locator("script, img, b").count() == 0 and len(requests) == 1
         assert page.locator("figure > svg").first.bounding_box()["height"] > 100
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+@pytest.mark.parametrize(
+    "edges", [[(0, 1), (0, 3), (2, 1), (2, 3)], [(0, 1), (2, 2), (3, 4)], [(0, leaf) for leaf in range(1, 7)]]
+)
+def test_the_graph_keeps_states_apart_and_moves_alike_in_length(edges):
+    place = _layout(np.max(edges) + 1, edges)
+    lengths = [np.linalg.norm(place[a] - place[b]) for a, b in edges if a != b]
+    assert max(lengths) < 1.2 * min(lengths) < 1.5 * pdist(place).min()

@@ -1,5 +1,6 @@
 """A small model as a graph, with the best moves marked."""
 
+import networkx as nx
 import numpy as np
 from matplotlib.patches import FancyArrowPatch
 
@@ -86,23 +87,16 @@ def state_graph(result: Solution) -> Picture | None:
 
 
 def _layout(size: int, edges: list[tuple[int, int]]) -> Floats:
-    """Place states so that distances on the page follow distances in the graph, by stress majorisation."""
-    distance = np.full((size, size), float(size))
-    for state, successor in edges:
-        distance[state, successor] = distance[successor, state] = 1
-    np.fill_diagonal(distance, 0)
-    for through in range(size):
-        distance = np.minimum(distance, distance[:, [through]] + distance[[through], :])
-    distance = np.minimum(distance, distance[distance < size].max() + 1)
-    # Classical scaling gives a start with few crossings, and a little of a circle parts the states that it stacks.
-    centre, angle = np.eye(size) - 1 / size, 2 * np.pi * np.arange(size) / size
-    strength, axes = np.linalg.eigh(-centre @ distance**2 @ centre / 2)
-    place = (axes * np.sqrt(np.abs(strength)))[:, [-1, -min(size, 2)]] + 0.05 * np.stack(
-        [np.cos(angle), np.sin(angle)], axis=1
-    )
-    for _ in range(300):
-        apart = place[:, None] - place[None]
-        place = (apart * (distance / np.maximum(np.linalg.norm(apart, axis=2), 1e-9))[..., None]).mean(axis=1)
-    turned: Floats = place @ np.linalg.svd(place)[2].T  # the long way across the page
-    turned[:, 1] *= np.ptp(turned[:, 1]) > 0.1 * np.ptp(turned[:, 0])
+    """Place states so that distances on the page follow distances in the graph, the long way across the page."""
+    graph = nx.empty_graph(size)
+    graph.add_edges_from(edges)
+    steps = dict(nx.all_pairs_shortest_path_length(graph))
+    apart = 1 + max(max(row.values()) for row in steps.values())  # for states that no path joins
+    distances = {state: dict.fromkeys(graph, apart) | row for state, row in steps.items()}
+    # The spectral layout is a start with few crossings, and a little of a circle parts the states that it stacks.
+    spectral, circle = nx.spectral_layout(graph), nx.circular_layout(graph)
+    start = {state: spectral[state] + 0.05 * circle[state] for state in graph}
+    place = np.array(list(nx.kamada_kawai_layout(graph, distances, start).values()))
+    turned: Floats = place @ np.linalg.svd(place)[2].T
+    turned[:, 1] *= np.ptp(turned[:, 1]) > 0.1 * np.ptp(turned[:, 0])  # a chain is a straight line
     return turned
