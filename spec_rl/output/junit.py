@@ -23,8 +23,9 @@ def render(report: Report, strict: bool) -> str:
             ElementTree.SubElement(case, "skipped", message="no expectations")
         if others := [str(one) for one in spec.diagnostics if one not in failing]:
             ElementTree.SubElement(case, "system-err").text = "\n".join(others)
-    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
-    for element in (root, suite):
-        element.attrib |= {count: str(len(suite.findall(f".//{tag}"))) for count, tag in tags.items()}
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error"}
+    root.attrib = {count: str(len(suite.findall(f".//{tag}"))) for count, tag in tags.items()}
+    # Jenkins's schema allows `skipped` only on a suite.
+    suite.attrib |= root.attrib | {"skipped": str(len(suite.findall(".//skipped")))}
     ElementTree.indent(root)
     return str(ElementTree.tostring(root, "us-ascii", xml_declaration=True), "ascii")

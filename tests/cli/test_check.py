@@ -91,3 +91,32 @@ def test_junit_has_a_case_for_each_spec(write):
         write(f"{name}.toml", SPEC + text)
     suite = ElementTree.fromstring(run("check", ".", "--format", "junit").stdout)[0]
     assert [suite.get(count) for count in ("tests", "failures", "errors", "skipped")] == ["3", "1", "0", "1"]
+
+
+def test_junit_counts_skipped_cases_only_where_jenkins_allows(write):
+    root = ElementTree.fromstring(run("check", write("a.toml", SPEC), "--format", "junit").stdout)
+    assert root.attrib.keys() == {"tests", "failures", "errors"}
+
+
+def test_faults_are_located_in_toml_1_1(write):
+    text = """description = "\\e { # \\x41"
+name = '''it's {'''  # it's {
+discount = 0.5
+model = {
+  # a comment, with a }
+  edges = [
+    {
+      from = "s",  # here
+      to = "s",
+      reward = "\\x31 + nothing",  # there
+    },
+    { from = "s", action = 07:30, to = "s", },
+  ],
+  "\\x73trat" = "s",
+}
+horizon = -1
+"""
+    places = [(one["line"], one["column"]) for one in run_json("validate", write("a.toml", text))[1]["diagnostics"]]
+    assert {(12, 28), (14, 3), (16, 11)} <= set(places)
+    text = text.replace("07:30", '"b"').replace("trat", "tart").replace("-1", "1")
+    assert "a.toml:10:24: " in run("validate", write("a.toml", text)).stderr
