@@ -1,5 +1,6 @@
 """Sparse linear systems, solved to rounding by whatever suits their size and shape."""
 
+import threading
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,9 @@ from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints, magnitude, own
 
 DENSE_UNKNOWNS = 600
 DENSE_UNKNOWNS_FOR_MANY = 2_500
+
+_blas_lock = threading.Lock()
+"""BLAS's limit on threads is the whole process's, so solves that overlapped would restore each other's."""
 
 
 class LinearSystem:
@@ -26,7 +30,7 @@ class LinearSystem:
         many = rhs.ndim > 1 and rhs.shape[1] > 16
         try:
             # One thread, since a threaded sum's bits depend on the number of threads.
-            with _blas().limit(limits=1), np.errstate(all="ignore"):
+            with _blas_lock, _blas().limit(limits=1), np.errstate(all="ignore"):
                 if self._size <= (DENSE_UNKNOWNS_FOR_MANY if many else DENSE_UNKNOWNS):
                     return np.linalg.solve(self._dense(), rhs)
                 matrix = self._sparse()

@@ -1,7 +1,9 @@
 """Opening a table file or a data frame as a sheet."""
 
+import os
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +46,7 @@ class DataFrame(Sheet):
     name = "<frame>"
 
     def __init__(self, frame: Any) -> None:
+        _require_threads(self.name)
         self._frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
         self._columns = list(frame.column_names if hasattr(frame, "column_names") else self._frame.columns)
         self.header = list(map(str, self._columns))
@@ -71,6 +74,7 @@ def _series(column: Any) -> pl.Series:
 
 def open_sheet(name: str, folder: Path, key: Key, layout: Layout) -> Sheet:
     path = local_file(name, folder, key, limits.TABLE_BYTES)
+    _require_threads(str(path))
     content, ending = unzipped(path), path.name.lower().removesuffix(".gz")
     if view(content)[:4] == b"PAR1" or ending.endswith(".parquet"):
         return Parquet(str(path), content)
@@ -86,3 +90,18 @@ def open_sheet(name: str, folder: Path, key: Key, layout: Layout) -> Sheet:
     if re.match(rb'\{\s*"', head) or ending.endswith((".jsonl", ".ndjson")):
         return JsonLines(str(path), content)
     return Delimited(str(path), content, layout)
+
+
+def _require_threads(name: str) -> None:
+    """Polars starts its threads once. A forked process has none of them, and would wait for them for ever."""
+    if _first_reader() != os.getpid():
+        message = (
+            "No table can be read in a process that was forked after its parent read one."
+            ' Start processes with `multiprocessing.get_context("spawn")`.'
+        )
+        raise SpecError(error("unreadable-file", message, Place(name)))
+
+
+@cache
+def _first_reader() -> int:
+    return os.getpid()
