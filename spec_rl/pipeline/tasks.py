@@ -1,15 +1,18 @@
 """One spec at one point of its sweep: the unit of work that a worker can be given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, plural
 from spec_rl.extension.registry import Registry, installed
+from spec_rl.numerics.kernels import one_thread
 from spec_rl.pipeline.configuring import of_algorithm
 from spec_rl.pipeline.expectations import unknown_names
 from spec_rl.pipeline.loading import build_source, load
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.solving import solve
+from spec_rl.pipeline.status import unexpected
 from spec_rl.problem import Choices, Log, Model, Problem
 from spec_rl.sources.build import Built, build_inputs
 from spec_rl.spec.document import Document
@@ -77,10 +80,36 @@ def perform(task: Task) -> Outcome:
     return outcome
 
 
+def attempt(task: Task) -> Outcome:
+    try:
+        return perform(task)
+    except Exception as failure:
+        return Outcome(diagnostics=[unexpected(failure, task.document.file)])
+
+
+def on_worker(task: Task, built: Built | None = None) -> Outcome:
+    one_thread.set(True)
+    return attempt(replace(task, built=built or task.built))
+
+
+def outcome_of(task: Task, answer: Callable[[], Outcome]) -> Outcome:
+    """A worker's answer, or why it gave none."""
+    try:
+        return answer()
+    except Exception as failure:
+        said = str(failure).partition("\n")[0][:300].rstrip(".")
+        message = f"The run failed on a worker with {type(failure).__name__}: {said}. Check the worker."
+        return Outcome(diagnostics=[worker_fault(message, task.document.file)])
+
+
+def worker_fault(message: str, file: str | None = None) -> Diagnostic:
+    return error("worker-fault", message, Place(file))
+
+
 def _require_plugins(task: Task, registry: Registry) -> None:
     if task.needs and (missing := sorted(task.needs - registry.offers(registry.algorithms, task.document.data))):
         message = f"A worker lacks {' and '.join(missing)}. Install the same spec-rl and plugins on every worker."
-        raise SpecError(error("worker-fault", message, Place(task.document.file)))
+        raise SpecError(worker_fault(message, task.document.file))
 
 
 def _size(problem: Problem) -> str:

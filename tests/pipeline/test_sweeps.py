@@ -1,11 +1,12 @@
 import os
+import pickle
 import subprocess
 import sys
 import time
 
 import pytest
 
-from spec_rl.pipeline import workers
+from spec_rl.pipeline.cluster import Cluster
 from support import COMMAND, run, run_json
 
 SPEC = """discount = 0.9
@@ -130,10 +131,36 @@ def test_a_plugin_that_a_worker_lacks_is_named(spec, cluster, tmp_path):
 
 
 def test_a_cluster_with_no_workers_and_no_cluster_at_all(spec, cluster, monkeypatch):
-    monkeypatch.setattr(workers, "PATIENCE_SECONDS", 0)
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 2)
+    monkeypatch.setattr("spec_rl.pipeline.cluster.PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("spec_rl.pipeline.cluster.CONNECT_SECONDS", 2)
     address, _, client = cluster
     assert "no workers" in run("solve", spec, "--cluster", address).stderr
     client.cluster.close()
     finished = run("solve", spec, "--cluster", address)
     assert finished.exit_code == 2 and "No Dask scheduler answers" in finished.stderr
+
+
+def test_a_source_is_sent_once(spec, cluster, monkeypatch):
+    address, add_worker, _ = cluster
+    add_worker()
+    sent, send = [], Cluster._send
+    monkeypatch.setattr(Cluster, "_send", lambda self, content: sent.append(content) or send(self, content))
+    assert run("solve", spec, "--cluster", address).exit_code == 0
+    assert [b"first_pair" in pickle.dumps(content) for content in sent] == [True] + [False] * 6
+
+
+def test_the_scheduler_needs_no_spec_rl(spec):
+    from distributed import Client
+
+    without = "import sys; sys.modules['spec_rl'] = None; from dask.__main__ import main; main()"
+    common = ["--host=127.0.0.1", "--no-dashboard", "--scheduler-file=scheduler.json"]
+    commands = [["-c", without, "scheduler", "--port=0"], ["-m", "dask", "worker", "--no-nanny"]]
+    started = [subprocess.Popen([sys.executable, *one, *common], stderr=subprocess.DEVNULL) for one in commands]
+    try:
+        with Client(scheduler_file="scheduler.json", set_as_default=False) as client:
+            client.wait_for_workers(1, timeout=60)
+            assert run("solve", spec, "--cluster", client.scheduler.address).stdout == run("solve", spec).stdout
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
