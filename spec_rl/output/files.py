@@ -2,8 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +13,7 @@ from spec_rl.spec.document import Document
 
 
 def require_writable(path: Path, documents: Iterable[Document] = ()) -> None:
-    """Refuse, before any work is done, a path that is an input or cannot become a plain file."""
+    """Refuse, before any work is done, a path that is an input or cannot be written as a plain file."""
     for document in documents:
         for source in [Path(document.file or ""), *input_files(document.data, document.folder)]:
             with suppress(OSError):
@@ -22,6 +22,8 @@ def require_writable(path: Path, documents: Iterable[Document] = ()) -> None:
     try:
         if not path.resolve().parent.is_dir() or (path.exists() and not path.is_file()):
             raise _refusal(path, "Its folder must exist, and it must not be a folder, a device or a pipe")
+        with _draft(path.resolve()) as trial:  # only trying tells whether the folder takes a new file
+            trial.write_bytes(b"\n")
     except OSError as failure:
         raise _refusal(path, str(failure.strerror)) from None
 
@@ -29,20 +31,17 @@ def require_writable(path: Path, documents: Iterable[Document] = ()) -> None:
 def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:
     """Write beside the file and then swap, so that a failure or an interruption leaves an earlier one whole."""
     target = path.resolve()
-    draft = target.with_name(f".{os.urandom(6).hex()}.part")
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            write(file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        with _draft(target) as draft:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                write(file)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     except OSError as failure:
         raise _refusal(path, f"{failure.strerror or failure}. An earlier file of that name is unchanged") from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def create(files: dict[Path, bytes]) -> None:
@@ -53,6 +52,17 @@ def create(files: dict[Path, bytes]) -> None:
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, lambda file, content=content: file.write(content))  # type: ignore[misc]
+
+
+@contextmanager
+def _draft(target: Path) -> Iterator[Path]:
+    """A name beside the target, under which nothing is left."""
+    draft = target.with_name(f".{os.urandom(6).hex()}.part")
+    try:
+        yield draft
+    finally:
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _refusal(path: Path, reason: str) -> SpecError:
