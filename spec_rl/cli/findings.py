@@ -17,7 +17,7 @@ def run_and_report(paths: tuple[str, ...], request: Request, style: str, strict:
     if style == "json":
         shared.show(json.render(report))
     elif style == "github":
-        shared.show(github.render(report, request.mode))
+        shared.show(github.render(report, request.mode), annotations=True)
     elif style == "junit":
         from spec_rl.output import junit
 

@@ -1,5 +1,6 @@
 """Options and printing that several commands have in common."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -63,12 +64,22 @@ def running(command: F) -> F:
     return command
 
 
-def show(text: str) -> None:
+def show(text: str, annotations: bool = False) -> None:
     if text:
         can_draw = "utf" in (sys.stdout.encoding or "").lower()
-        click.echo(text if can_draw else text.translate(PLAIN_ARROWS))
+        click.echo(inert(text if can_draw else text.translate(PLAIN_ARROWS), annotations))
 
 
 def complain(diagnostics: Iterable[Diagnostic]) -> None:
     for diagnostic in diagnostics:
-        click.echo(diagnostic, err=True)
+        click.echo(inert(str(diagnostic)), err=True)
+
+
+def inert(text: str, annotations: bool = False) -> str:
+    """Spell out a character of whatever a CI runner would obey, with an escape that JSON reads as that character.
+
+    Runners obey `##[`, `##vso[` and `##teamcity[` anywhere, and `::` at the start of a line, as in our `annotations`.
+    """
+    if "::" in text and not annotations:
+        text = re.sub(r"(?m)^( *:):", r"\1\\u003a", text)
+    return re.sub(r"##(?=\w*\[)", r"#\\u0023", text)
