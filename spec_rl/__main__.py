@@ -1,4 +1,4 @@
-from spec_rl.cli import main
+from spec_rl.cli import cli, process
 
 if __name__ == "__main__":
-    main()
+    process.run(cli)

@@ -1,20 +1,20 @@
 """The command line. Each command is a module that is imported only when it is run or listed."""
 
-import gc
 import importlib
-import io
-import os
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import click
+from click.exceptions import Exit, NoArgsIsHelpError
 
-from spec_rl.cli.shared import complain
+from spec_rl.cli.process import CLOSED_PIPE, INTERRUPTED, Signalled
+from spec_rl.cli.shared import complain, inert
 from spec_rl.diagnostics import SpecError
 from spec_rl.extension.registry import results_on_stdout
 from spec_rl.pipeline.status import exit_status, unexpected
 
 COMMANDS = ("solve", "validate", "check", "diff", "report", "algorithms", "schema", "new", "import")
-INTERRUPTED, CLOSED_PIPE = 130, 141
 
 
 class Commands(click.Group):
@@ -27,21 +27,35 @@ class Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name.replace('import', 'import_')}").command
         return command
 
-    def invoke(self, ctx: click.Context) -> object:
-        """Turn whatever stops a command into a message and an exit status."""
-        try:
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _explained():  # `--help` and `--version` print from here
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _explained():
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit):
-            raise
-        except (KeyboardInterrupt, click.Abort):
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Turn whatever stops a command into a message and an exit status."""
+    try:
+        yield
+    except (Exit, NoArgsIsHelpError):
+        raise
+    except click.UsageError as misuse:  # which may quote a file's name
+        raise click.UsageError(inert(misuse.format_message()), misuse.ctx) from None
+    except KeyboardInterrupt as stop:
+        with suppress(OSError):
             click.echo("Interrupted.", err=True)
-            ctx.exit(INTERRUPTED)
-        except BrokenPipeError:
-            ctx.exit(CLOSED_PIPE)
-        except Exception as failure:
-            found = failure.diagnostics if isinstance(failure, SpecError) else [unexpected(failure)]
+        raise Exit(stop.status if isinstance(stop, Signalled) else INTERRUPTED) from None
+    except BrokenPipeError:
+        raise Exit(CLOSED_PIPE) from None
+    except Exception as failure:
+        found = failure.diagnostics if isinstance(failure, SpecError) else [unexpected(failure)]
+        with suppress(OSError):  # standard error may be what failed
             complain(found)
-            ctx.exit(exit_status(found))
+        raise Exit(exit_status(found)) from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -50,19 +64,3 @@ def cli() -> None:
     """Solve tabular reinforcement-learning problems, and logs of episodes, from TOML or JSON specs."""
     token = results_on_stdout.set(True)
     click.get_current_context().call_on_close(lambda: results_on_stdout.reset(token))
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    # A run makes few cycles, while imports and results make many objects that the collector would keep scanning.
-    gc.set_threshold(200_000)
-    try:
-        cli(prog_name="spec-rl")
-    except SystemExit as stop:
-        if stop.code in (INTERRUPTED, CLOSED_PIPE, 2):
-            os._exit(stop.code)  # without waiting for a thread that is still computing, or flushing to a dead stream
-        raise
-    finally:
-        gc.freeze()

@@ -63,7 +63,7 @@ class Cluster:
                 self._built, self._sent_source = built, self._send(built)
             source = self._sent_source
         names = [str(entry["name"]) for entry in algorithm_entries(document.data) if isinstance(entry, dict)]
-        call = self._send(partial(on_worker, replace(task, needs=installed().offers(names))))
+        call = self._send(partial(on_worker, replace(task, needs=installed().offers(names, document.data))))
         return partial(self._wait, task, self._executor.submit(operator.call, call, source))
 
     def _send(self, content: object) -> Any:

@@ -94,5 +94,6 @@ def _serve(lifeline: Connection) -> None:
         finally:
             os._exit(1)
 
+    sys.stdout = sys.stderr  # what a plugin prints stays out of the results
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
