@@ -8,7 +8,7 @@ from spec_rl.extension.names import Name
 from spec_rl.extension.source import Context, Imported, Importer, Source
 from spec_rl.learning import Agent, Environment, Replay, Step
 from spec_rl.limits import TRACE_LINES
-from spec_rl.pipeline.api import load, read_log, solve
+from spec_rl.pipeline.api import load, read_log, run, solve
 from spec_rl.pipeline.builders import Edge, LoggedStep, log_from_episodes, model_from_edges
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Model, Policy, Problem, Result, Stages, TraceLine
@@ -62,6 +62,7 @@ __all__ = [
     "plural",
     "quoted",
     "read_log",
+    "run",
     "solve",
     "warning",
 ]

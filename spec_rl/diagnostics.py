@@ -73,6 +73,9 @@ def warning(code: str, message: str, at: Where = ()) -> Diagnostic:
 class SpecError(Exception):
     """The spec is invalid, or its problem has no answer."""
 
+    results: Sequence[Any] = ()
+    """From `spec_rl.run`: the results of the runs that did not fail."""
+
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__(*diagnostics)
         self.diagnostics = list(diagnostics)

@@ -31,7 +31,11 @@ def command(context: click.Context, /, paths: tuple[str, ...], style: str, outpu
     """Solve specs, and show the answers. A PATH is a file, a folder, or - for standard input."""
     if output and output.suffix.lower() not in saving.SUFFIXES:
         raise click.BadParameter(f"the name must end in {', '.join(saving.SUFFIXES)}", param_hint="--output")
-    found, request, report = find_specs(paths), Request("solve", **options), Report()
+    found, request, report = (
+        find_specs(paths),
+        Request("solve", **options, summary_only=style == "text" and not output),
+        Report(),
+    )
     try:
         with progress():
             if output:

@@ -5,56 +5,63 @@ from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any
 
-from spec_rl.diagnostics import Diagnostic, SpecError, error, stop_on_errors, warning
+from spec_rl.diagnostics import Diagnostic, SpecError, error, has_errors, warning
 from spec_rl.extension.algorithm import Algorithm
-from spec_rl.extension.registry import installed
-from spec_rl.pipeline import loading, solving
-from spec_rl.pipeline.configuring import configure, objections, of_algorithm
+from spec_rl.pipeline import loading
 from spec_rl.pipeline.lint_names import lint_names
-from spec_rl.pipeline.solution import Solution
+from spec_rl.pipeline.loading import Loaded, SpecProblem
+from spec_rl.pipeline.solution import Solution, Solutions
+from spec_rl.pipeline.tasks import answer
 from spec_rl.problem import Log, Problem
 from spec_rl.spec.document import Document
-from spec_rl.spec.overrides import default_algorithm
+from spec_rl.spec.overrides import algorithm_entries, default_algorithm
 from spec_rl.spec.sections import LogSection
 from spec_rl.spec.validation import validated
 
 Spec = str | PathLike[str] | Mapping[str, Any]
 
 
-def load(spec: Spec) -> Problem:
+def load(spec: Spec) -> SpecProblem:
     """Read and validate a spec, from its path or its data. Raises `SpecError`, which holds every `.diagnostics`."""
-    return load_document(_document(spec))
+    return _loaded(spec, _document(spec)).problem
 
 
 def solve(
     spec: Spec | Problem, algorithm: str | Algorithm | None = None, *, trace: bool = False, **options: Any
 ) -> Solution:
     """Solve with one algorithm, by default the spec's first. `options` override its own. Warnings are in the result."""
-    registry = installed()
+    if isinstance(algorithm, Algorithm) and options:
+        raise TypeError("give options with an algorithm's name, or to its constructor")
+    document = _document(spec)
+    if algorithm is not None:
+        entry = algorithm if isinstance(algorithm, Algorithm) else {"name": algorithm, **options}
+        document = replace(document, data={**document.data, "algorithm": entry}, overridden=(("algorithm",),))
+    elif options or isinstance(spec, Problem):
+        entries = [
+            {**entry, **options} if isinstance(entry, dict) else entry for entry in algorithm_entries(document.data)
+        ]
+        document = replace(document, data={**document.data, "algorithm": entries[:1]})
+    problem, algorithms, _ = _loaded(spec, document)
+    return answer(replace(problem, trace=trace or problem.trace), algorithms[0])
+
+
+def run(spec: Spec | Problem, *, jobs: int = 1, cluster: str | None = None, trace: bool = False) -> Solutions:
+    """Every result of a spec: each algorithm at each point of its sweep, on `jobs` processes or a Dask `cluster`.
+
+    If any run fails, this raises `SpecError`, whose `results` are those of the others.
+    """
+    from spec_rl.pipeline.batch import Request, run_specs
+    from spec_rl.spec.discovery import Found
+
     if isinstance(spec, Problem):
-        document, problem = Document({}, spec.file), spec
-    else:
-        document = _document(spec)
-        if algorithm is not None:
-            document = replace(document, overridden=(("algorithm",),))
-        problem = load_document(document, with_algorithms=algorithm is None and not options)
-    with loading.located(document):
-        if problem.written_policy is not None:
-            problem = loading.with_written_policy(problem)
-        if isinstance(algorithm, Algorithm):
-            if options:
-                raise TypeError("give options with an algorithm's name, or to its constructor")
-        else:
-            entry = {"name": algorithm} if algorithm is not None else _first_algorithm(problem)
-            algorithm = configure(
-                {**entry, **options} if isinstance(entry, dict) else entry, ("algorithm", 0), registry
-            )
-        found = objections(problem, algorithm, 0, registry)
-        stop_on_errors(found)
-        result = solving.solve(replace(problem, trace=trace or problem.trace), algorithm, registry)
-    found = document.located([*found, *of_algorithm(0, list(result.diagnostics))])
-    earlier = [*problem.diagnostics, *(problem.source.diagnostics if isinstance(problem.source, Log) else ())]
-    return replace(result, diagnostics=list(dict.fromkeys([*earlier, *found])))
+        problem, algorithms, _ = _loaded(spec, _document(spec))
+        return Solutions(answer(replace(problem, trace=trace), one, index) for index, one in enumerate(algorithms))
+    report = run_specs(Found([_document(spec)]), Request("solve", trace=trace, jobs=jobs, cluster=cluster))
+    if has_errors(report.diagnostics):
+        failure = SpecError(*report.diagnostics)
+        failure.results = Solutions(report.results)
+        raise failure
+    return Solutions(report.results)
 
 
 def read_log(frame: Any, **keys: Any) -> Log:
@@ -75,20 +82,20 @@ def read_log(frame: Any, **keys: Any) -> Log:
     return replace(log, diagnostics=tuple(document.located(faults)))
 
 
-def _document(spec: Spec) -> Document:
+def _document(spec: Spec | Problem) -> Document:
+    if isinstance(spec, SpecProblem):
+        return spec.document
+    if isinstance(spec, Problem):
+        return Document({"algorithm": default_algorithm(isinstance(spec.source, Log), spec.policy is not None)})
     return Document(spec) if isinstance(spec, Mapping) else Document.read(fspath(spec))
 
 
-def load_document(document: Document, with_algorithms: bool = True) -> Problem:
-    problem = loading.load(document, installed(), with_algorithms=with_algorithms).problem
-    if document.data.get("sweep"):
-        skipped = warning(
-            "unused-option", "Python solves the spec as written. Run its sweep with `spec-rl solve`.", ("sweep",)
-        )
-        problem = replace(problem, diagnostics=(*problem.diagnostics, *document.located([skipped])))
-    return problem
-
-
-def _first_algorithm(problem: Problem) -> Any:
-    default = default_algorithm(isinstance(problem.source, Log), problem.policy is not None)
-    return problem.algorithms[0] if problem.algorithms else {"name": default}
+def _loaded(spec: Spec | Problem, document: Document) -> Loaded:
+    if isinstance(spec, Problem):
+        return loading.adopt(spec, document)
+    loaded = loading.load(document)
+    if not document.swept:
+        return loaded
+    message = "This takes the spec as written. `spec_rl.run` and `spec-rl solve` run its sweep."
+    skipped = document.located([warning("unused-option", message, ("sweep",))])
+    return loaded._replace(problem=replace(loaded.problem, diagnostics=(*loaded.problem.diagnostics, *skipped)))

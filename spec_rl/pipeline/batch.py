@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, Literal
 
 from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, has_errors
@@ -12,6 +11,7 @@ from spec_rl.numerics import report_progress
 from spec_rl.pipeline.configuring import options_of
 from spec_rl.pipeline.expectations import check_results
 from spec_rl.pipeline.solution import Solution
+from spec_rl.pipeline.sweeps import Follower, headline_only
 from spec_rl.pipeline.tasks import Outcome, Task
 from spec_rl.pipeline.workers import run_tasks
 from spec_rl.spec.discovery import Found
@@ -28,6 +28,8 @@ class Request:
     trace: bool = False
     jobs: int = 1
     cluster: str | None = None
+    summary_only: bool = False
+    """Of a sweep's runs, keep only what its summary shows."""
 
 
 @dataclass
@@ -67,9 +69,11 @@ def run_specs(found: Found, request: Request) -> Report:
             report.specs.append(SpecReport(fault.file, diagnostics=[fault]))
     planned = [_plan(document, request) for document in found.documents]
     tasks = [task for _, its_tasks in planned for task in its_tasks]
-    outcomes: list[Outcome] = []
+    outcomes, follower = list[Outcome](), Follower()
     try:
         for outcome in run_tasks(tasks, min(request.jobs, len(tasks)), request.cluster):
+            results = follower.follow(outcome.results)
+            outcome.results = [headline_only(one) if request.summary_only and one.sweep else one for one in results]
             outcomes.append(outcome)
             report_progress(f"{len(outcomes):,} of {len(tasks):,} runs")
     except SpecError as failure:
@@ -94,19 +98,20 @@ def _plan(document: Document, request: Request) -> tuple[SpecReport, list[Task]]
     title, description = (
         text if isinstance(text := document.data.get(key), str) else None for key in ("name", "description")
     )
-    spec, offered = SpecReport(document.file or "", title, description), partial(options_of, installed())
+    spec = SpecReport(document.file or "", title, description)
     try:
         document = with_algorithms(document, request.algorithms)
         for key, value in request.assignments:
-            document = with_value(document, key, value, offered, Place(document.file))
+            document = with_value(document, key, value, options_of, Place(document.file))
         require_shallow(document.swept)
+        named = ("algorithm", "algorithm.name") if request.algorithms else ()
         # A key that is set from outside is no longer swept.
-        points = sweep_points(document.swept, fixed=dict(request.assignments))
+        points = sweep_points(document.swept, fixed=[*dict(request.assignments), *named])
         batch, tasks = os.urandom(8).hex(), []
         for point in points:
             varied = document
             for key, value in point.items():
-                varied = with_value(varied, key, value, offered, ("sweep", key))
+                varied = with_value(varied, key, value, options_of, ("sweep", key))
             tasks.append(Task(varied, point or None, request.mode != "validate", request.trace, batch))
     except SpecError as failure:
         spec.diagnostics = document.located(failure.diagnostics)

@@ -5,16 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from spec_rl.extension.algorithm import Algorithm
-from spec_rl.extension.registry import Registry, blamed_on
+from spec_rl.extension.registry import blamed_on, installed
 from spec_rl.extension.verify import verified
 from spec_rl.numerics import Bellman, greedy, toward_the_end
 from spec_rl.problem import Model, Problem, Result, Undiscounted
 from spec_rl.problem.arrays import Floats
 
 
-def call(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
+def call(problem: Problem, algorithm: Algorithm) -> Result:
     """The algorithm's checked answer. An optimiser that gives only values or Q-values gets its policy from them."""
-    with blamed_on(registry.describe(type(algorithm))):
+    with blamed_on(installed().describe(type(algorithm))):
         result = verified(algorithm.solve(problem), problem)
     if algorithm.supports.task != "optimize" or result.choice is not None:
         return result

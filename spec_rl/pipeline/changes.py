@@ -5,14 +5,27 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl.pipeline.solution import Solution
-from spec_rl.problem import Choices
-from spec_rl.problem.arrays import Ints
+from spec_rl.problem import Choices, Names
+from spec_rl.problem.arrays import Flags, Ints
 
 
 class Change(NamedTuple):
     state: str
     old: str
     new: str
+
+
+class Changes(NamedTuple):
+    """The states whose old action is no longer among the best. A tie is not a change."""
+
+    indices: Ints
+    """In the new result."""
+    states: Names
+    old: Names
+    new: Names
+
+    def described(self, which: Flags | slice = slice(None), most: int | None = None) -> list[Change]:
+        return list(map(Change, *(names.take(which)[:most] for names in (self.states, self.old, self.new))))
 
 
 class Match:
@@ -28,19 +41,15 @@ class Match:
         return self._new.find_pairs(self.states, np.append(self._actions[self._old.pair_action], -1)[choice])
 
 
-def changed_decisions(old: Solution, new: Solution) -> tuple[Ints, Ints]:
-    """The old and new indices of the states whose old action is no longer among the best. A tie is not a change."""
+def changed_decisions(old: Solution, new: Solution) -> Changes | None:
     if old.choice is None or new.choice is None:
-        return np.zeros(0, int), np.zeros(0, int)
+        return None
     match = Match(old.choices, new.choices)
     pairs, there = match.pairs(old.choice), np.append(new.choice, -1)[match.states]
     still_best = pairs == there if new.best is None else np.append(new.best, False)[pairs]
-    changed = np.flatnonzero((old.choice >= 0) & (there >= 0) & ~still_best)
-    return changed, match.states[changed]
-
-
-def describe(old: Solution, new: Solution, before: Ints, after: Ints) -> list[Change]:
-    if old.choice is None or new.choice is None:
-        return []
-    actions = zip(map(old.choices.action_of, old.choice[before]), map(new.choices.action_of, new.choice[after]))
-    return [Change(state, *pair) for state, pair in zip(new.states.take(after), actions)]
+    before = np.flatnonzero((old.choice >= 0) & (there >= 0) & ~still_best)
+    actions = (
+        one.choices.actions.take(one.choices.pair_action[pair[before]])
+        for one, pair in ((old, old.choice), (new, there))
+    )
+    return Changes(match.states[before], new.states.take(match.states[before]), *actions)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted
 from spec_rl.extension.algorithm import Algorithm, Supports
-from spec_rl.extension.registry import Registry, blamed_on, require_diagnostics
+from spec_rl.extension.registry import blamed_on, installed, require_diagnostics
 from spec_rl.numerics import count, magnitude
 from spec_rl.problem import Average, FiniteHorizon, Log, Model, Problem
 from spec_rl.spec.validation import explain, with_integers
@@ -17,12 +17,14 @@ from spec_rl.spec.validation import explain, with_integers
 LARGEST_REWARD = 1e100
 
 
-def configure(entry: Any, key: Key, registry: Registry) -> Algorithm:
+def configure(entry: Any, key: Key) -> Algorithm:
+    if isinstance(entry, Algorithm):
+        return entry
     if not isinstance(entry, dict) or not isinstance(entry["name"], str):
         raise SpecError(error("invalid-value", "An algorithm is a name, or a table with a `name` and options.", key))
-    kind = registry.find(entry["name"], (*key, "name"))
+    kind = installed().find(entry["name"], (*key, "name"))
     options = {option: value for option, value in entry.items() if option != "name"}
-    with blamed_on(registry.describe(kind)):
+    with blamed_on(installed().describe(kind)):
         try:
             # As JSON, a list may fill a tuple and text an enum, while a quoted number is still refused.
             return kind.model_validate_json(json.dumps(with_integers(options), default=_plain))
@@ -34,16 +36,16 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
-def options_of(registry: Registry, name: str) -> Collection[str] | None:
+def options_of(name: str) -> Collection[str] | None:
     """An algorithm's options as a spec writes them, or `None` if it is not installed."""
-    kind = registry.algorithms.get(name)
+    kind = installed().algorithms.get(name)
     return None if kind is None else [field.alias or option for option, field in kind.model_fields.items()]
 
 
-def objections(problem: Problem, algorithm: Algorithm, index: int, registry: Registry) -> list[Diagnostic]:
+def objections(problem: Problem, algorithm: Algorithm, index: int) -> list[Diagnostic]:
     """What the algorithm cannot honour, with the names of those that can; or else its own findings."""
     if refusal := next(_refusals(problem, algorithm.supports), None):
-        able = [name for name, kind in registry.algorithms.items() if not any(_refusals(problem, kind.supports))]
+        able = [name for name, kind in installed().algorithms.items() if not any(_refusals(problem, kind.supports))]
         advice = f" These can take this spec: {listing(able, 20)}." if able else ""
         return [replace(refusal, message=f"{quoted(algorithm.name)} {refusal.message}{advice}")]
     if isinstance(problem.source, Log) and problem.source.unread and algorithm.supports.task == "optimize":
@@ -53,7 +55,7 @@ def objections(problem: Problem, algorithm: Algorithm, index: int, registry: Reg
             error("too-large", f"A reward is larger than {LARGEST_REWARD:g}, so sums could overflow. Scale it down.")
         ]
     try:
-        with blamed_on(registry.describe(type(algorithm))):
+        with blamed_on(installed().describe(type(algorithm))):
             found = require_diagnostics(list(algorithm.check(problem)))
     except SpecError as failure:
         found = failure.diagnostics

@@ -9,10 +9,10 @@ from spec_rl.diagnostics import Diagnostic, SpecError
 from spec_rl.estimation import counted
 from spec_rl.exact import grading
 from spec_rl.extension.registry import installed
-from spec_rl.pipeline import api
-from spec_rl.pipeline.changes import Change, Match, changed_decisions, describe
-from spec_rl.pipeline.loading import located
+from spec_rl.pipeline.changes import Change, Match, changed_decisions
+from spec_rl.pipeline.loading import load
 from spec_rl.pipeline.solution import Solution
+from spec_rl.pipeline.tasks import answer
 from spec_rl.problem import Log, Model, Policy, Problem
 from spec_rl.problem.arrays import Ints
 from spec_rl.problem.findings import Baseline
@@ -81,7 +81,7 @@ def diff(old_path: str, new_path: str) -> Difference:
     return Difference(
         old,
         new,
-        describe(old, new, *changed_decisions(old, new)),
+        changes.described() if (changes := changed_decisions(old, new)) else [],
         list(zip(old.states.take(shared[moved]), before[moved].tolist(), after[moved].tolist())),
         new.states.take(~np.isin(np.arange(len(new.states)), match.states)).text,
         old.states.take(match.states < 0).text,
@@ -93,13 +93,11 @@ def diff(old_path: str, new_path: str) -> Difference:
 
 def _solve(path: str) -> tuple[Problem, Solution]:
     """A model is solved exactly, so that a sampler's noise is not taken for a change."""
-    document = Document.read(path)
-    problem, name = api.load_document(document), None
-    if isinstance(problem.source, Model):
-        supports = installed().find(problem.algorithms[0]["name"]).supports
-        name = None if supports.exact else "optimal" if supports.task == "optimize" else "policy-evaluation"
-    with located(document):
-        return problem, api.solve(problem, name)
+    problem, (algorithm, *_), _ = load(Document.read(path))
+    supports = algorithm.supports
+    if isinstance(problem.source, Model) and not supports.exact:
+        algorithm = installed().find("optimal" if supports.task == "optimize" else "policy-evaluation")()
+    return problem, answer(problem, algorithm)
 
 
 def _old_policy(problem: Problem, old: Solution, new: Solution, match: Match) -> tuple[Baseline | None, int]:

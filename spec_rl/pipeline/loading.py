@@ -2,58 +2,84 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from spec_rl.diagnostics import Diagnostic, Key, PluginError, SpecError, error, has_errors, stop_on_errors
 from spec_rl.extension.algorithm import Algorithm
-from spec_rl.extension.registry import Registry
+from spec_rl.extension.registry import installed
 from spec_rl.pipeline.configuring import configure, objections
 from spec_rl.pipeline.lint import lint
-from spec_rl.problem import Problem
+from spec_rl.pipeline.solution import Solution
+from spec_rl.problem import Log, Policy, Problem
 from spec_rl.sources.build import Built, blamed_on_source, build
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.spec.document import Document, require_shallow
 from spec_rl.spec.keys import section_names, source_of
 from spec_rl.spec.overrides import algorithm_entries
-from spec_rl.spec.settings import FORMAT, Settings
+from spec_rl.spec.settings import FORMAT, Expect, Settings
 from spec_rl.spec.validation import validate, validated
 
 ABOUT_NAMES = {"unknown-state", "dead-end", "terminal-has-edges"}
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SpecProblem(Problem):
+    """A problem that remembers its spec."""
+
+    document: Document = field(repr=False)
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """The spec's warnings."""
+
+
 class Loaded(NamedTuple):
-    problem: Problem
+    problem: SpecProblem
     algorithms: list[Algorithm]
-    settings: Settings
+    expectations: list[Expect]
 
 
-def load(document: Document, registry: Registry, built: Built | None = None, with_algorithms: bool = True) -> Loaded:
+def load(document: Document, built: Built | None = None) -> Loaded:
     """`built` is the document's source, if that is at hand already."""
     faults: list[Diagnostic] = []
     with located(document, faults):
         settings = _settings(document.data, faults)
         built = built or _build(document, settings, faults)
-        entries = algorithm_entries(document.data)
-        algorithms = _algorithms(entries, registry, faults) if with_algorithms else {}
-        if built is not None:
-            # Setting a parameter that nothing uses would quietly solve the unchanged problem.
-            faults += [
-                replace(one, severity="error")
-                if one.code == "unused-parameter" and one.at in document.overridden
-                else one
-                for one in built.warnings
-            ]
-            problem = _problem(document, settings, built, faults)
-            faults += lint(problem, source_of(document.data))
-            for index, algorithm in algorithms.items():
-                faults += objections(problem, algorithm, index, registry)
-        stop_on_errors(faults)
-        faults += registry.check(problem)
-        stop_on_errors(faults)
-    problem = replace(problem, algorithms=tuple(entries), diagnostics=tuple(document.located(faults)))
-    return Loaded(problem, list(algorithms.values()), settings)
+        algorithms = _algorithms(algorithm_entries(document.data), faults)
+        if built is None:
+            stop_on_errors(faults)
+        assert built is not None
+        # Setting a parameter that nothing uses would quietly solve the unchanged problem.
+        faults += [
+            replace(one, severity="error") if one.code == "unused-parameter" and one.at in document.overridden else one
+            for one in built.warnings
+        ]
+        problem = _problem(document, settings, built, faults)
+        faults += lint(problem, source_of(document.data))
+        return _checked(problem, algorithms, settings.expectations, faults)
+
+
+def adopt(problem: Problem, document: Document) -> Loaded:
+    """A problem from Python meets the same checks as a spec's. Only the algorithms are taken from the document."""
+    faults = list(problem.source.diagnostics if isinstance(problem.source, Log) else ())
+    faults += problem.diagnostics if isinstance(problem, SpecProblem) else ()
+    with located(document, faults):
+        adopted = SpecProblem(**{one.name: getattr(problem, one.name) for one in fields(Problem)}, document=document)
+        return _checked(adopted, _algorithms(algorithm_entries(document.data), faults), [], faults)
+
+
+def _checked(
+    problem: SpecProblem, algorithms: dict[int, Algorithm], expectations: list[Expect], faults: list[Diagnostic]
+) -> Loaded:
+    if not isinstance(given := cast(object, problem.policy), Policy | None):
+        problem = replace(problem, policy=_read_policy(given, problem, faults))
+    for index, algorithm in algorithms.items():
+        faults += objections(problem, algorithm, index)
+    stop_on_errors(faults)
+    faults += installed().check(problem)
+    stop_on_errors(faults)
+    problem = replace(problem, diagnostics=tuple(problem.document.located(faults)))
+    return Loaded(problem, list(algorithms.values()), expectations)
 
 
 def build_source(document: Document) -> Built | None:
@@ -66,14 +92,15 @@ def build_source(document: Document) -> Built | None:
     return None if has_errors(faults) else built
 
 
-def with_written_policy(problem: Problem) -> Problem:
-    """Read the policy that a caller gave as a spec would write it."""
+def _read_policy(given: object, problem: Problem, faults: list[Diagnostic]) -> Policy:
+    from spec_rl.sources.policies.rows import rows_of_result
     from spec_rl.sources.policies.section import build_policy
 
-    faults: list[Diagnostic] = []
-    settings = validated(Settings, {"policy": problem.written_policy}, ())
-    policy = build_policy(settings.policy, problem.source, problem.horizon, Scope({}), Path(), faults)
-    return replace(problem, policy=policy, written_policy=None, diagnostics=(*problem.diagnostics, *faults))
+    if isinstance(given, Solution):
+        given = rows_of_result(given, given.choices)
+    else:
+        given = validated(Settings, {"policy": given}, ()).policy
+    return build_policy(given, problem.source, problem.horizon, Scope({}), Path(), faults)
 
 
 @contextmanager
@@ -91,7 +118,8 @@ def _settings(data: Mapping[str, Any], faults: list[Diagnostic]) -> Settings:
         message = f"This spec has format {version}, and this program reads format {FORMAT}: upgrade spec-rl."
         raise SpecError(error("newer-format", message, ("format",)))
     sections = section_names()
-    settings, _ = validate(Settings, {key: value for key, value in data.items() if key not in sections}, (), faults)
+    written = {key: value for key, value in data.items() if key not in sections and not isinstance(value, Solution)}
+    settings, _ = validate(Settings, written, (), faults)
     if data.get("discount") is None and data.get("criterion", "total") == "total":
         message = "`discount` is missing. Add a number from 0 to 1, above the first [table]."
         faults.append(error("missing-key", message))
@@ -131,7 +159,7 @@ def _independent(faults: list[Diagnostic], removed: list[Key]) -> list[Diagnosti
     return [fault for fault in faults if fault.code in ABOUT_NAMES or all(key[-1] == "reward" for key in removed)]
 
 
-def _algorithms(entries: list[Any], registry: Registry, faults: list[Diagnostic]) -> dict[int, Algorithm]:
+def _algorithms(entries: list[Any], faults: list[Diagnostic]) -> dict[int, Algorithm]:
     if not entries:
         faults.append(
             error("invalid-value", "The list of algorithms is empty. Name one, or remove the key.", ("algorithm",))
@@ -139,21 +167,21 @@ def _algorithms(entries: list[Any], registry: Registry, faults: list[Diagnostic]
     algorithms = {}
     for index, entry in enumerate(entries):
         try:
-            algorithms[index] = configure(entry, ("algorithm", index), registry)
+            algorithms[index] = configure(entry, ("algorithm", index))
         except SpecError as failure:
             faults += failure.diagnostics
     return algorithms
 
 
-def _problem(document: Document, settings: Settings, built: Built, faults: list[Diagnostic]) -> Problem:
+def _problem(document: Document, settings: Settings, built: Built, faults: list[Diagnostic]) -> SpecProblem:
     if _left_out("policy", document, settings) or (settings.discount is None and settings.criterion == "total"):
         stop_on_errors(faults)
-    return Problem(
+    return SpecProblem(
         built.source,
         1.0 if settings.discount is None else settings.discount,
         objective=settings.objective,
         horizon=settings.horizon,
         criterion=settings.criterion,
-        policy=built.policy,
-        file=document.file,
+        policy=given if isinstance(given := document.data.get("policy"), Solution) else built.policy,  # type: ignore[arg-type]
+        document=document,
     )

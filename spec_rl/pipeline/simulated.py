@@ -7,7 +7,6 @@ import numpy as np
 from spec_rl.diagnostics import SpecError, error, plural, quoted
 from spec_rl.estimation.possible import within_the_possible
 from spec_rl.extension.algorithm import Algorithm, Sampler
-from spec_rl.extension.registry import Registry
 from spec_rl.numerics import mean_value, simulate
 from spec_rl.numerics.graph import endings
 from spec_rl.pipeline.calling import call
@@ -21,7 +20,7 @@ CUT_AFTER = {"evaluate": 100, "optimize": 100, "off-policy": 5}
 """For an algorithm that completes cut episodes. Importance weights grow apart with every step."""
 
 
-def on_simulated_log(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
+def on_simulated_log(problem: Problem, algorithm: Algorithm) -> Result:
     """An evaluator sees episodes of the policy; any other algorithm, those of a uniformly random one."""
     model, options = problem.model, algorithm if isinstance(algorithm, Sampler) else Sampler()
     log = _episodes(problem, algorithm, options)
@@ -37,7 +36,7 @@ def on_simulated_log(problem: Problem, algorithm: Algorithm, registry: Registry)
         else None
     )
     simulated = replace(problem, source=log, policy=target)
-    result = within_the_possible(simulated, call(simulated, algorithm, registry))
+    result = within_the_possible(simulated, call(simulated, algorithm))
 
     q = None
     if result.q is not None:

@@ -8,7 +8,6 @@ from spec_rl.diagnostics import warning
 from spec_rl.exact import grading
 from spec_rl.exact.planning import bound_from_one_backup
 from spec_rl.extension.algorithm import Algorithm, Planner
-from spec_rl.extension.registry import Registry
 from spec_rl.numerics.counting import unknown_values
 from spec_rl.pipeline.calling import call
 from spec_rl.pipeline.solution import Solution
@@ -22,11 +21,11 @@ NO_BASELINE = (
 )
 
 
-def solve(problem: Problem, algorithm: Algorithm, registry: Registry) -> Solution:
+def solve(problem: Problem, algorithm: Algorithm) -> Solution:
     """Minimising is the sign change here: everything below only maximises."""
     minimized, optimized = problem.objective == "minimize", algorithm.supports.task == "optimize"
     asked, used = (problem.maximizing(), _negated(algorithm)) if minimized else (problem, algorithm)
-    result = (_on_log if isinstance(problem.source, Log) else _on_model)(asked, used, registry)
+    result = (_on_log if isinstance(problem.source, Log) else _on_model)(asked, used)
     if algorithm.supports.task != "off-policy":
         result = result.with_diagnostics(*unknown_values(problem.source.states, result.values))
     if (baseline := result.finding(Baseline)) and not math.isfinite(baseline.loss):
@@ -44,7 +43,6 @@ def solve(problem: Problem, algorithm: Algorithm, registry: Registry) -> Solutio
         options=algorithm.model_dump(mode="json", by_alias=True),
         optimized=optimized,
         claimed_bound=claimed or 0.0,
-        spec=problem.file,
     )
 
 
@@ -52,14 +50,14 @@ def _negated(algorithm: Algorithm) -> Algorithm:
     return algorithm.model_copy(update={name: amount for name, amount in negated_fields(algorithm).items() if amount})
 
 
-def _on_model(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
+def _on_model(problem: Problem, algorithm: Algorithm) -> Result:
     supports, optimized = algorithm.supports, algorithm.supports.task == "optimize"
     if supports.reads == "log":
         from spec_rl.pipeline.simulated import on_simulated_log
 
-        result = on_simulated_log(problem, algorithm, registry)
+        result = on_simulated_log(problem, algorithm)
     else:
-        result = call(problem, algorithm, registry)
+        result = call(problem, algorithm)
     best = result = grading.with_start_value(problem, result)
     if grade := None if supports.exact else grading.grade(problem, result, optimized):
         best = replace(result, start_value=grade.exact_start_value)
@@ -68,11 +66,11 @@ def _on_model(problem: Problem, algorithm: Algorithm, registry: Registry) -> Res
     return result.with_findings(grade)
 
 
-def _on_log(problem: Problem, algorithm: Algorithm, registry: Registry) -> Result:
+def _on_log(problem: Problem, algorithm: Algorithm) -> Result:
     """Nothing counted from a log has an error bound, and without actions there is no policy to speak of."""
     from spec_rl.estimation import assumptions, counted, possible, recommendation
 
-    log, supports, solver = problem.log, algorithm.supports, partial(call, algorithm=algorithm, registry=registry)
+    log, supports, solver = problem.log, algorithm.supports, partial(call, algorithm=algorithm)
     if supports.task != "optimize":
         result = counted.evaluate(problem, solver) if supports.reads == "model" else solver(problem)
     elif supports.reads == "model":

@@ -1,15 +1,65 @@
 """The summary of a sweep: one row for each algorithm and point, with the seeds taken together."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from spec_rl.pipeline.changes import Change, changed_decisions, describe
+from spec_rl.pipeline.changes import Change, Changes, changed_decisions
 from spec_rl.pipeline.solution import Solution, labels
+from spec_rl.problem import Choices, Names
 from spec_rl.problem.arrays import Floats
+from spec_rl.problem.findings import Finding, FindingContext
 
 CHANGES_NAMED = 3
+NO_CHOICES = Choices(states=Names([]), actions=Names([]), first_pair=np.zeros(1, int), pair_action=np.zeros(0, int))
+
+
+@dataclass(frozen=True, eq=False)
+class SinceLastPoint(Finding):
+    changes: Changes
+
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
+        return {}
+
+
+class Follower:
+    """Compares each run with the one before it along the last swept key, so that only those need be kept whole."""
+
+    def __init__(self) -> None:
+        self._line: object = None
+        self._last: dict[str, Solution] = {}
+
+    def follow(self, results: list[Solution]) -> list[Solution]:
+        """The results of one point."""
+        if not (results and (point := _point(results[0]))):
+            return results
+        swept = list((results[0].sweep or {}).items())
+        along = [key for key, _ in swept].index([*point][-1])
+        if (line := (results[0].spec, swept[:along])) != self._line:
+            self._line, self._last = line, {}
+        followed = []
+        for label, result in zip(labels(results), results):
+            key = repr((label, swept[along + 1 :]))
+            changes = changed_decisions(self._last[key], result) if key in self._last else None
+            followed.append(result.with_findings(changes and SinceLastPoint(changes)))
+            self._last[key] = result
+        return followed
+
+
+def headline_only(result: Solution) -> Solution:
+    """Just what a sweep's summary shows."""
+    baseline, nothing = result.baseline and replace(result.baseline, values=np.zeros(0)), np.zeros(0)
+    findings = [
+        result.grade,
+        baseline,
+        result.finding(SinceLastPoint),
+        result.log and replace(result.log, action_counts=None),
+    ]
+    arrays: dict[str, Any] = dict.fromkeys(("q", "choice", "eligible", "stages", "intervals", "visits"))
+    return replace(result, **arrays, values=nothing, choices=NO_CHOICES, findings=list(filter(None, findings)))
 
 
 class SweepRow(NamedTuple):
@@ -27,24 +77,21 @@ def summarise(results: Sequence[Solution]) -> list[SweepRow]:
     groups: dict[str, dict[str, list[Solution]]] = {}
     for label, result in zip(labels(results), results):
         groups.setdefault(label, {}).setdefault(repr(_point(result)), []).append(result)
-    rows = []
-    for label, points in groups.items():
-        previous: list[Solution] = []
-        for seeds in points.values():
-            point, first = _point(seeds[0]), seeds[0]
-            comparable = (
-                previous
-                and first.choice is not None
-                and list(_point(previous[0]).values())[:-1] == list(point.values())[:-1]
-            )
-            changed, changes = _changes(previous, seeds) if comparable else (None, [])
-            figures = np.array([one.headline for one in seeds], float)
-            losses = np.array(
-                [one.grade.policy_loss if one.grade else one.baseline.loss if one.baseline else np.nan for one in seeds]
-            )
-            rows.append(SweepRow(label, point, figures, losses, changed, changes))
-            previous = seeds
-    return rows
+    return [_row(label, seeds) for label, points in groups.items() for seeds in points.values()]
+
+
+def _row(label: str, seeds: list[Solution]) -> SweepRow:
+    figures = np.array([one.headline for one in seeds])
+    losses = np.array(
+        [one.grade.policy_loss if one.grade else one.baseline.loss if one.baseline else np.nan for one in seeds]
+    )
+    if not (found := [since.changes for one in seeds if (since := one.finding(SinceLastPoint))]):
+        return SweepRow(label, _point(seeds[0]), figures, losses, None, [])
+    # Only what changed under every seed, since the rest is noise.
+    agreed = np.isin(found[0].indices, reduce(np.intersect1d, (changes.indices for changes in found)))
+    return SweepRow(
+        label, _point(seeds[0]), figures, losses, int(agreed.sum()), found[0].described(agreed, CHANGES_NAMED)
+    )
 
 
 def _point(result: Solution) -> dict[str, Any]:
@@ -53,12 +100,3 @@ def _point(result: Solution) -> dict[str, Any]:
         for key, value in (result.sweep or {}).items()
         if not (key.startswith("algorithm.") and key.endswith(".seed"))
     }
-
-
-def _changes(previous: list[Solution], current: list[Solution]) -> tuple[int, list[Change]]:
-    """Only what changed under every seed, since the rest is noise."""
-    before, after = changed_decisions(previous[0], current[0])
-    for old, new in zip(previous[1:], current[1:]):
-        also = np.isin(after, changed_decisions(old, new)[1])
-        before, after = before[also], after[also]
-    return len(after), describe(previous[0], current[0], before[:CHANGES_NAMED], after[:CHANGES_NAMED])

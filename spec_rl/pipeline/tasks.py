@@ -1,21 +1,23 @@
 """One spec at one point of its sweep: the unit of work that a worker can be given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, plural
+from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry, installed
 from spec_rl.numerics.kernels import one_thread
 from spec_rl.pipeline.configuring import of_algorithm
 from spec_rl.pipeline.expectations import unknown_names
-from spec_rl.pipeline.loading import build_source, load
+from spec_rl.pipeline.loading import SpecProblem, build_source, load
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.solving import solve
 from spec_rl.pipeline.status import unexpected
 from spec_rl.problem import Choices, Log, Model, Problem
 from spec_rl.sources.build import Built, build_inputs
 from spec_rl.spec.document import Document
+from spec_rl.spec.keys import section_names
 from spec_rl.spec.settings import Expect
 
 KEPT_OUTCOMES = 200_000
@@ -55,28 +57,45 @@ def shared_source(task: Task) -> Built | None:
     return built
 
 
+def answer(problem: SpecProblem, algorithm: Algorithm, index: int = 0) -> Solution:
+    """Solve with the spec's algorithm of this index. Warnings and faults get their places in the spec."""
+    document, section = (
+        problem.document,
+        next((name for name in section_names() if name in problem.document.data), "log"),
+    )
+
+    def located(found: Sequence[Diagnostic]) -> list[Diagnostic]:
+        found = [replace(one, at=(section,)) if one.at == ("log",) else one for one in found]
+        return document.located(of_algorithm(index, found))
+
+    try:
+        result = solve(problem, algorithm)
+    except SpecError as failure:
+        raise type(failure)(*located(failure.diagnostics)) from failure.__cause__
+    found = dict.fromkeys([*problem.diagnostics, *located(result.diagnostics)])
+    return replace(result, spec=document.file, diagnostics=list(found))
+
+
 def perform(task: Task) -> Outcome:
     """A fault of one algorithm leaves the others' results."""
-    document, registry = task.document, installed()
     try:
-        _require_plugins(task, registry)
-        problem, algorithms, settings = load(
-            document, registry, task.built or (shared_source(task) if task.sweep else None)
+        _require_plugins(task, installed())
+        problem, algorithms, expectations = load(
+            task.document, task.built or (shared_source(task) if task.sweep else None)
         )
     except SpecError as failure:
         return Outcome(diagnostics=failure.diagnostics)
-    outcome = Outcome([], list(problem.diagnostics), _size(problem), settings.expectations)
+    outcome = Outcome([], list(problem.diagnostics), _size(problem), expectations)
     if not task.solves and not task.sweep:
-        outcome.diagnostics += document.located(unknown_names(settings.expectations, problem.choices))
+        outcome.diagnostics += task.document.located(unknown_names(expectations, problem.choices))
     for index, algorithm in enumerate(algorithms if task.solves else ()):
         try:
-            result = solve(replace(problem, trace=task.trace), algorithm, registry)
+            result = answer(replace(problem, trace=task.trace), algorithm, index)
         except SpecError as failure:
-            found = failure.diagnostics
+            outcome.diagnostics += failure.diagnostics
         else:
-            found = list(result.diagnostics)
-            outcome.results.append(replace(result, sweep=task.sweep, choices=_light(result.choices), diagnostics=()))
-        outcome.diagnostics += document.located(of_algorithm(index, found))
+            outcome.diagnostics += result.diagnostics
+            outcome.results.append(replace(result, sweep=task.sweep, choices=_light(result.choices)))
     return outcome
 
 
@@ -92,10 +111,10 @@ def on_worker(task: Task, built: Built | None = None) -> Outcome:
     return attempt(replace(task, built=built or task.built))
 
 
-def outcome_of(task: Task, answer: Callable[[], Outcome]) -> Outcome:
+def outcome_of(task: Task, reply: Callable[[], Outcome]) -> Outcome:
     """A worker's answer, or why it gave none."""
     try:
-        return answer()
+        return reply()
     except Exception as failure:
         said = str(failure).partition("\n")[0][:300].rstrip(".")
         message = f"The run failed on a worker with {type(failure).__name__}: {said}. Check the worker."

@@ -1,9 +1,8 @@
 """A source, and the question that is asked of it."""
 
-from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Real
-from typing import Any, Literal, cast
+from typing import Literal
 
 import numpy as np
 
@@ -49,22 +48,13 @@ class Problem:
     horizon: int | None = None
     criterion: Literal["total", "average"] = "total"
     policy: Policy | None = None
-    """From Python it may also be given as a spec writes it, and `solve` then reads it."""
-    written_policy: str | Mapping[Any, Any] | None = None
+    """From Python it may also be a result, or be written as in a spec. An algorithm always gets a `Policy`."""
     trace: bool = False
     """Whether the algorithm should record its arithmetic."""
-    file: str | None = None
-    algorithms: tuple[Mapping[str, Any], ...] = ()
-    """The spec's algorithms: each a `name` and its options."""
-    diagnostics: tuple[Diagnostic, ...] = ()
-    """The spec's warnings."""
 
     def __post_init__(self) -> None:
         if self.criterion == "average" and self.discount != self.discount:
             object.__setattr__(self, "discount", 1.0)
-        if isinstance(written := cast(object, self.policy), str | Mapping):
-            object.__setattr__(self, "written_policy", written)
-            object.__setattr__(self, "policy", None)
         if fault := self._fault():
             raise SpecError(fault)
         object.__setattr__(self, "discount", float(self.discount))
@@ -76,14 +66,8 @@ class Problem:
             return error("invalid-value", '`objective` is "maximize" or "minimize"; `criterion`, "total" or "average".')
         if not (isinstance(self.discount, Real) and 0 <= self.discount <= 1):
             return error("invalid-value", "A problem needs a `discount` from 0 to 1.", ("discount",))
-        if (
-            self.policy is not None
-            and np.shape(getattr(self.policy, "probability", 0)) != self.choices.pair_action.shape
-        ):
-            return error(
-                "invalid-value",
-                "`policy` must be written as in a spec, or be a `Policy` with one probability for each pair.",
-            )
+        if isinstance(self.policy, Policy) and self.policy.probability.shape != self.choices.pair_action.shape:
+            return error("invalid-value", "A `Policy` needs one probability for each pair.")
         return self.optimality.fault(len(self.source.states))
 
     @property

@@ -118,6 +118,8 @@ def test_a_teams_own_rule_is_located_like_any_other(install):
     """)
     finished = run("validate", ROOMS)
     assert finished.exit_code == 1 and "rooms.toml:3:12: error[short-sighted]" in finished.stderr
+    with pytest.raises(spec_rl.SpecError, match="short-sighted"):
+        spec_rl.solve(spec_rl.Problem(spec_rl.Model.from_pairs([0], [0], [[1]], [1]), 0.5))
 
 
 def test_an_exact_answer_gets_a_bound_that_excuses_no_missed_expectation(install):

@@ -1,5 +1,7 @@
+import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pytest
 from scipy import sparse
 
 import spec_rl
-from support import ROOMS, answer, fault, model
+from support import ROOMS, answer, fault, model, run_json
 
 COLUMNS = {
     "Episode": [1, 1, 2],
@@ -131,3 +133,44 @@ def test_wide_numbers_may_play_any_role(dtype):
     columns = {"episode": [1, 1], "step": [10, 9], "state": [7, 8], "reward": [1, 2], "terminated": [1, 0]}
     log = spec_rl.read_log(pl.DataFrame(columns).cast(dtype))
     assert answer(spec_rl.Problem(log, 1))["values"] == {"7": 1, "8": 3}
+
+
+SWEPT = model(
+    ("s", "wait", "s", 1, 1), ("s", "cash", "end", 1, 4), terminal=["end"], algorithm=["optimal", "value-iteration"]
+)
+SWEPT["sweep"] = {"discount": [0.5, 0.9]}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_run_gives_every_result_as_the_command_does(jobs, write):
+    results = spec_rl.run(write("a.json", json.dumps(SWEPT)), jobs=jobs)
+    assert [result.to_dict() for result in results] == run_json("solve", "a.json", "-o", "a.csv")[1]["results"]
+    assert results.to_frame().equals(pl.read_csv("a.csv"))
+    assert results.to_frame().filter(state="s")["action"].to_list() == ["cash", "cash", "wait", "wait"]
+    assert results[2].to_frame()["value"].to_list() == pytest.approx([10, 0])
+
+
+def test_a_run_that_fails_raises_and_keeps_the_others():
+    with pytest.raises(spec_rl.SpecError, match="discount = 1") as caught:
+        spec_rl.run(SWEPT | {"sweep": {"discount": [0.5, 1]}})
+    assert [result.sweep for result in caught.value.results] == [{"discount": 0.5}] * 2
+
+
+def test_a_result_is_a_policy_in_another_problem():
+    hasty = spec_rl.solve(SWEPT | {"discount": 0.5})
+    for patient in (SWEPT | {"policy": hasty}, replace(spec_rl.load(SWEPT), policy=hasty)):
+        assert spec_rl.run(patient)[-1].baseline.loss == pytest.approx(6)
+    staged = spec_rl.solve(SWEPT | {"horizon": 3})
+    assert spec_rl.solve(SWEPT | {"horizon": 3, "policy": staged}, "policy-evaluation").values == pytest.approx(
+        staged.values
+    )
+    assert (
+        fault(SWEPT | {"policy": spec_rl.solve(SWEPT | {"policy": "uniform"}, "policy-evaluation")}).code
+        == "invalid-policy"
+    )
+
+
+def test_a_policy_that_was_text_can_be_replaced():
+    problem = spec_rl.Problem(spec_rl.load(SWEPT).model, 0.5, policy="uniform")
+    assert spec_rl.solve(replace(problem, policy=spec_rl.Policy(np.array([0, 1])))).start_value == 4
+    assert spec_rl.solve(replace(problem, policy=None)).algorithm == "optimal"

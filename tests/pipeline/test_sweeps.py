@@ -6,8 +6,10 @@ import time
 
 import pytest
 
+from spec_rl.pipeline.batch import Request, run_specs
 from spec_rl.pipeline.cluster import Cluster
-from support import COMMAND, run, run_json
+from spec_rl.spec.discovery import find_specs
+from support import COMMAND, ROOMS, SPECS, run, run_json
 
 SPEC = """discount = 0.9
 algorithm = ["optimal", { name = "q-learning", episodes = 200 }]
@@ -164,3 +166,15 @@ def test_the_scheduler_needs_no_spec_rl(spec):
         for process in started:
             process.kill()
             process.wait()
+
+
+def test_an_algorithm_named_on_the_command_line_is_not_swept():
+    _, report = run_json("solve", ROOMS, "--set", 'sweep={"algorithm.name"=["sarsa", "q-learning"]}', "-a", "optimal")
+    assert [result["algorithm"] for result in report["results"]] == ["optimal"]
+
+
+def test_a_summary_keeps_no_arrays_and_says_the_same(tmp_path):
+    spec = SPECS / "machine-replacement.toml"
+    kept = run_specs(find_specs([str(spec)]), Request("solve", summary_only=True)).results
+    assert len(kept) == 7 and not any(len(result.values) or result.q is not None for result in kept)
+    assert run("solve", spec).stdout == run("solve", spec, "-o", tmp_path / "a.csv").stdout

@@ -3,10 +3,11 @@
 import json
 import re
 import shlex
-import tomllib
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+
+import tomli
 
 from spec_rl.extension.registry import installed
 
@@ -20,7 +21,7 @@ def starter(kind: str, path: Path) -> tuple[dict[Path, bytes], str]:
         return _plugin(path), f"pip install -e {where}'[test]' && pytest {where}"
     text = _template(kind)
     if path.suffix.lower() == ".json":
-        text = json.dumps(tomllib.loads(text), indent=2) + "\n"
+        text = json.dumps(tomli.loads(text), indent=2) + "\n"
     elif path.suffix.lower() != ".toml":
         path = path.with_name(f"{path.name}.toml")
     return {path: text.encode()}, f"spec-rl solve {shlex.quote(str(path))}"

@@ -37,7 +37,9 @@ def build_policy(
         raise SpecError(error("missing-column", message, KEY))
     if given == "uniform":
         return Policy.uniform(source if isinstance(source, Model) else source.choices)
-    if isinstance(given, dict):
+    if isinstance(given, PolicyRows):
+        decisions = given
+    elif isinstance(given, dict):
         shares = {
             state: decision if isinstance(decision, dict) else {decision: 1.0} for state, decision in given.items()
         }
