@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl import Problem
 from spec_rl.estimation import Estimate, Units, Valuation
-from spec_rl.numerics import Batch, Floats, count, map_batches, per_run, ratio, spread, total
+from spec_rl.numerics import Array, Batch, Floats, Ints, count, map_batches, per_run, ratio, spread, total
 
 OFTEN = 30
 """After this many visits to a state, an action that was never taken there is not just bad luck."""
@@ -25,7 +25,7 @@ class Evidence:
         self.ratio = self.policy.probability[self.log.pair] / self.propensity
         """How much likelier the policy was to take each step's action."""
 
-    def per_step(self, function: Callable[[Batch], Floats]) -> Floats:
+    def per_step(self, function: Callable[[Batch], Array]) -> Array:
         return np.concatenate(map_batches(self.log, function))
 
     @cached_property
@@ -44,7 +44,7 @@ class Evidence:
         return np.where(np.diff(first) > 0, self.weight[first[1:] - 1], 1.0)
 
     @cached_property
-    def time(self) -> Floats:
+    def time(self) -> Ints:
         return self.per_step(Batch.time)
 
     def rewards(self, model: Valuation) -> Floats:
@@ -83,6 +83,6 @@ class Evidence:
         beyond = np.maximum(self.target.untried - unlucky - 1e-9, 0)
         return np.where(self.counted.unknown, 1, self.target.untried * for_sure * (beyond > 0))
 
-    def of_episode(self, figure: Floats) -> Floats:
+    def of_episode(self, figure: Array) -> Array:
         """An episode's figure at each of its steps."""
         return spread(figure, self.log.first_step)

@@ -10,7 +10,7 @@ from spec_rl.estimation.estimates import Estimate, Units
 from spec_rl.estimation.valuation import Valuation
 from spec_rl.numerics.counting import count
 from spec_rl.problem import Log, Names, Policy, Problem
-from spec_rl.problem.arrays import Floats, Ints, distinct, first_flagged, offsets, per_run, spread, total
+from spec_rl.problem.arrays import Ints, distinct, first_flagged, offsets, per_run, spread, total
 
 FEWEST_STEPS = 20
 """A state is split by a memory only where each action of the policy is left with this many steps."""
@@ -85,7 +85,7 @@ def _remembering(log: Log, after: Ints, policy: Policy | None) -> tuple[Log, Pol
     return refined, Policy(policy.probability[log.choices.find_pairs(state[choices.pair_state], choices.pair_action)])
 
 
-def _fewest_steps(log: Log, cell: Ints, state: Ints, policy: Policy | None) -> Floats:
+def _fewest_steps(log: Log, cell: Ints, state: Ints, policy: Policy | None) -> Ints:
     """For each cell of a state: the steps of whichever of the policy's actions has fewest there."""
     if policy is None:
         return np.bincount(cell, minlength=len(state))
@@ -93,5 +93,5 @@ def _fewest_steps(log: Log, cell: Ints, state: Ints, policy: Policy | None) -> F
     seen, kind = distinct((cell * pairs + log.pair)[used[log.pair]], len(state) * int(pairs))
     first = offsets(np.bincount(seen // pairs, minlength=len(state)))
     complete = np.diff(first) == per_run(np.add, used.astype(int), log.choices.first_pair)[state]
-    fewest: Floats = per_run(np.minimum, np.bincount(kind), first) * complete
+    fewest: Ints = per_run(np.minimum, np.bincount(kind), first) * complete
     return fewest

@@ -85,7 +85,7 @@ def _reordered(bellman: Bellman, order: Ints) -> tuple[Rows, Ints]:
     """The model's rows in a new order, with the discount folded in; and each state's new position."""
     position = np.empty(len(order), np.uint32)
     position[order] = np.arange(len(order))
-    moved = Rows(*(np.empty_like(array) for array in bellman.rows))
+    moved = Rows._make(np.empty_like(array) for array in bellman.rows)
     _reorder.sized(2 * len(moved.successor))(bellman.rows, bellman.discount, order, position, moved)
     return Rows(*map(read_only, moved)), position
 

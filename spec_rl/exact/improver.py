@@ -22,7 +22,7 @@ class Improver:
     def __init__(self, bellman: Bellman) -> None:
         self.bellman, self.twins, pairs = bellman, Twins(bellman.rows), len(bellman.model.reward)
         self.last = np.zeros(len(bellman.model.states))
-        self.known = Contenders(bellman.model.reward.copy(), np.empty(0), *np.empty((2, pairs), np.uint32))
+        self.known = Contenders(bellman.model.reward.copy(), np.empty(0, np.int32), *np.empty((2, pairs), np.uint32))
 
     def first(self) -> Backup:
         """From values of 0 only the rewards count, so no outcome is read."""

@@ -14,6 +14,7 @@ from spec_rl.numerics.returns import Batch, map_batches, seen_returns
 from spec_rl.numerics.simulation import simulate
 from spec_rl.problem.arrays import (
     MACHINE_EPSILON,
+    Array,
     Flags,
     Floats,
     Ints,
@@ -35,6 +36,7 @@ __all__ = [
     "MACHINE_EPSILON",
     "MOST_UNKNOWN",
     "NO_SPREAD",
+    "Array",
     "Backup",
     "Batch",
     "Bellman",

@@ -22,8 +22,8 @@ class Rows(NamedTuple):
 
     @classmethod
     def of(cls, model: Model) -> "Rows":
-        indices = map(unsigned, (model.first_pair, model.first_outcome, model.successor))
-        return cls(*indices, model.probability, model.reward)  # type: ignore[call-arg]
+        first_pair, first_outcome, successor = map(unsigned, (model.first_pair, model.first_outcome, model.successor))
+        return cls(first_pair, first_outcome, successor, model.probability, model.reward)
 
 
 class Backup(NamedTuple):

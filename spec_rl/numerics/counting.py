@@ -11,7 +11,19 @@ from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.intervals import Spread
 from spec_rl.numerics.kernels import in_blocks
 from spec_rl.problem import Log, Model, Names, Policy
-from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, magnitude, offsets, per_run, ratio, spread, total
+from spec_rl.problem.arrays import (
+    Array,
+    Flags,
+    Floats,
+    Ints,
+    distinct,
+    magnitude,
+    offsets,
+    per_run,
+    ratio,
+    spread,
+    total,
+)
 
 MOST_UNKNOWN = 0.01
 """A value is given only while at most this share of its future lies where the log has no data."""
@@ -59,7 +71,7 @@ class Counted(NamedTuple):
 
         return Spread.pooled(in_blocks(spread_of, len(log.state), len(mean)))
 
-    def chance_of(self, amounts: Floats, discount: float) -> Floats:
+    def chance_of(self, amounts: Floats | Flags, discount: float) -> Floats:
         """For each pair, the discounted mean of a figure over its successors."""
         return Bellman(self.model.with_reward(np.zeros(len(self.counts))), discount)(amounts.astype(float)).q
 
@@ -107,7 +119,7 @@ class Transitions:
         self.pair, self.successor = np.divmod(seen % kinds, size)
         self.donor = ~self.imputed & ~np.append(log.terminal, True)[self.successor]
 
-    def per_pair(self, amounts: Floats) -> Floats:
+    def per_pair(self, amounts: Floats | Ints) -> Floats:
         return total(amounts, self.pair, len(self.log.choices.pair_action))
 
     def count(self, steps: Flags | slice = slice(None)) -> Counted:
@@ -162,7 +174,7 @@ class Transitions:
         return shared
 
     @cached_property
-    def _times(self) -> Floats:
+    def _times(self) -> Array:
         return np.bincount(self.of_step, self.weight)
 
     @cached_property

@@ -127,7 +127,7 @@ def end_components(model: Model, allowed: Flags) -> tuple[Ints, Flags]:
     """Where allowed pairs can keep the process for ever: a label for each state (or -1), and the pairs that stay."""
     waiting = allowed & stays_put(model)
     inside = allowed & ~waiting
-    label = np.arange(len(model.states))
+    label: Ints = np.arange(len(model.states))
     if inside.any():
         arrivals = Graph(model.first_outcome, model.successor).reversed(len(label))._typed()
         queue, work = np.empty(len(label), np.int32), 2 * len(model.successor)

@@ -32,7 +32,7 @@ class LinearSystem:
             # One thread, since a threaded sum's bits depend on the number of threads.
             with _blas_lock, _blas().limit(limits=1), np.errstate(all="ignore"):
                 if self._size <= (DENSE_UNKNOWNS_FOR_MANY if many else DENSE_UNKNOWNS):
-                    return np.linalg.solve(self._dense(), rhs)
+                    return np.asarray(np.linalg.solve(self._dense(), rhs), np.float64)
                 matrix = self._sparse()
                 columns = [self._refined(matrix, column) for column in rhs.reshape(self._size, -1).T]
                 return np.stack(columns, axis=1).reshape(rhs.shape)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from spec_rl.diagnostics import SpecError, missing_extra
@@ -68,8 +69,13 @@ class Cluster:
 
     def _send(self, content: object) -> Any:
         """Dask warns of a large call and proposes `scatter`, but what is scattered dies with its worker."""
+
+        def unpack(packed: bytes) -> object:  # local, so that it travels by value
+            import_module("spec_rl")  # first, since threads that began with different submodules could deadlock
+            return pickle.loads(packed)
+
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            return self._client.submit(pickle.loads, pickle.dumps(content), pure=False)
+            return self._client.submit(unpack, pickle.dumps(content), pure=False)
 
     def _wait(self, task: Task, future: Future[Outcome]) -> Outcome:
         while not future.done():

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-Floats: TypeAlias = Array
-Ints: TypeAlias = Array
-Flags: TypeAlias = Array
+Floats: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
+Ints: TypeAlias = np.ndarray[Any, np.dtype[np.integer[Any]]]
+Flags: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
 
 MACHINE_EPSILON = float(np.finfo(np.float64).eps)
 BLOCK = 1 << 15
@@ -28,7 +28,7 @@ def freeze(owner: object, **dtypes: type) -> None:
             object.__setattr__(owner, field, read_only(np.ascontiguousarray(array, dtype)))
 
 
-def offsets(lengths: Ints) -> Ints:
+def offsets(lengths: Ints | Flags) -> Ints:
     """Where each run starts, and where the last one ends."""
     first = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=first[1:])
@@ -141,7 +141,7 @@ def group_rows(*columns: tuple[Ints, int]) -> tuple[Ints, Ints]:
     return group, example
 
 
-def total(values: Floats, groups: Ints, count: int) -> Floats:
+def total(values: Floats | Ints, groups: Ints, count: int) -> Floats:
     """The sum of each group's values."""
     return np.bincount(groups, values, count).astype(np.float64, copy=False)
 

@@ -29,7 +29,7 @@ def spec(reward, **settings):
 def test_names_stay_text(arguments, write):
     write("a.json", spec(1, expect={"values": dict.fromkeys(NAMES, 0)}))
     write("b.json", spec(2))
-    write("::error::x.json", "{")
+    write("::error::x.json", '{"discount":')
     output = run(*arguments.split()).output
     assert "\\u00" in output and not COMMAND.search(output)
 

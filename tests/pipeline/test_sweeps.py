@@ -161,7 +161,8 @@ def test_the_scheduler_needs_no_spec_rl(spec):
     try:
         with Client(scheduler_file="scheduler.json", set_as_default=False) as client:
             client.wait_for_workers(1, timeout=60)
-            assert run("solve", spec, "--cluster", client.scheduler.address).stdout == run("solve", spec).stdout
+            finished = run("solve", spec, "--cluster", client.scheduler.address)
+            assert finished.stdout == run("solve", spec).stdout, finished.stderr
     finally:
         for process in started:
             process.kill()

@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, quoted, stop_on_errors, suggestion
 from spec_rl.problem import Model, Names
-from spec_rl.problem.arrays import Flags, Floats
+from spec_rl.problem.arrays import Flags, Floats, Ints
 from spec_rl.problem.model import evenly
 from spec_rl.problem.probabilities import SUM_TOLERANCE
 from spec_rl.sources.faults import report_rows
@@ -128,7 +128,7 @@ def _with_declared_states(edges: Edges, declared: list[str], faults: list[Diagno
     position = states.find_all(edges.states)
     for field, state in (("from", edges.source), ("to", edges.target)):
 
-        def undeclared(row: int, field: str = field, state: Floats = state) -> Diagnostic:
+        def undeclared(row: int, field: str = field, state: Ints = state) -> Diagnostic:
             name = edges.states[state[row]]
             hint = suggestion(name, states) or " Add it there, or correct the name."
             return error("unknown-state", f"{quoted(name)} is not in `states`.{hint}", edges.place(row, field))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl.numerics import Batch
-from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, owners, per_run, spread
+from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, owners, per_run, spread
 from spec_rl.problem.probabilities import SUM_TOLERANCE
 
 TAIL = 1e-12
@@ -111,7 +111,7 @@ class Distributions:
         self._low = np.minimum(low, ceiling)
         self.sizes = np.minimum(self._high, ceiling) - self._low + 1
 
-    def outcomes(self, sets: Ints) -> tuple[Ints, Floats, Floats]:
+    def outcomes(self, sets: Ints) -> tuple[Ints, Array, Floats]:
         """For some of the sets: offsets, values and probabilities."""
         first = offsets(self.sizes[sets].astype(np.int64))
         runs, owner = Batch(slice(len(sets)), slice(first[-1]), first), sets[owners(first)]

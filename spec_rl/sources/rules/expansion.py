@@ -106,7 +106,7 @@ def expand(elimination: Elimination, index: Ints) -> Expansion:
         action=[pairs.columns[variable.node][kept] for variable in program.actions],
         reward=reward[kept],
         outcomes=outcomes,
-        successor=successor.astype(np.int32 if program.space.size < 2**31 else np.int64)[picked],
+        successor=(successor.astype(np.int32) if program.space.size < 2**31 else successor.astype(np.int64))[picked],
         probability=rows.probability[picked],
         outcome_reward=spread(sure[kept], spans) + rows.earned[picked] if rows.earned.any() else None,
         peak=max(peak, len(picked) // 4),

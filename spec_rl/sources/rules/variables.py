@@ -31,7 +31,7 @@ class StateVariable(NamedTuple):
     size: int
 
     def at(self, position: Ints) -> Floats:
-        return self.low + position if self.values is None else self.values[position]
+        return np.add(self.low, position, dtype=np.float64) if self.values is None else self.values[position]
 
     def position(self, value: Floats) -> Ints:
         """-1 for a value out of range."""

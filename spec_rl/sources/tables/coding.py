@@ -128,6 +128,7 @@ def _blank_as_null(text: pl.Series) -> pl.Series:
 def _by_number(columns: list[Ints]) -> Coded:
     numbers = np.concatenate(columns) if len(columns) > 1 else columns[0]
     low, high = (int(numbers.min()), int(numbers.max())) if len(numbers) else (0, 0)
+    codes: Ints
     if high - low >= 2**62:
         labels, codes = np.unique(numbers, return_inverse=True)
     else:
