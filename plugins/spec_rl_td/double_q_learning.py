@@ -36,6 +36,9 @@ class DoubleQLearningAgent(NamedTuple):
     def act(self, state: int, random: float) -> int:
         return self.table.epsilon_greedy(state, self.epsilon, random)
 
+    def improve(self, state: int) -> None:
+        self.table.refresh(state)
+
     def end_episode(self, last: Step) -> None:
         pass
 
@@ -49,7 +52,7 @@ class DoubleQLearningAgent(NamedTuple):
         entry = 2 * step.pair + own
         q, alpha = self.both[entry], self.step_size.of_entry(entry, step)
         self.both[entry] = q + alpha * (step.reward + self.gamma * next_q - q)
-        self.table.add(step, (self.both[entry] + self.both[entry ^ 1]) / 2 - self.table.q[step.pair])
+        self.table.add(step.pair, (self.both[entry] + self.both[entry ^ 1]) / 2 - self.table.q[step.pair])
         self.trace.note(step, q, alpha, next_q)
 
 

@@ -13,7 +13,7 @@ class ExpectedSarsaAgent(EpsilonGreedyAgent):
         q, best_next = self.table.q[step.pair], self.table.max[step.next_state]
         expected_next = (1 - self.epsilon) * best_next + self.epsilon * self.table.mean(step.next_state)
         alpha = self.step_size.next(step)
-        self.table.add(step, alpha * (step.reward + self.gamma * expected_next - q))
+        self.table.add(step.pair, alpha * (step.reward + self.gamma * expected_next - q))
         self.trace.note(step, q, alpha, expected_next)
 
 

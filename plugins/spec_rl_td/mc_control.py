@@ -20,7 +20,7 @@ class MCControlAgent(EpisodicAgent):
             q, alpha = self.table.q[step.pair], self.step_size.next(step)
             self.trace.note(step, q, alpha, later)
             later = step.reward + self.gamma * later
-            self.table.written[step.pair] += alpha * (later - q)
+            self.table.add(step.pair, alpha * (later - q))
         self.close(last.lane)
 
 

@@ -12,7 +12,7 @@ class QLearningAgent(EpsilonGreedyAgent):
     def update(self, step: Step) -> None:
         q, best_next = self.table.q[step.pair], self.table.max[step.next_state]
         alpha = self.step_size.next(step)
-        self.table.add(step, alpha * (step.reward + self.gamma * best_next - q))
+        self.table.add(step.pair, alpha * (step.reward + self.gamma * best_next - q))
         self.trace.note(step, q, alpha, best_next)
 
 

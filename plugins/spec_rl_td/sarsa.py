@@ -12,7 +12,7 @@ class SarsaAgent(EpsilonGreedyAgent):
     def update(self, step: Step) -> None:
         q, next_q = self.table.q[step.pair], self.table.after(step)
         alpha = self.step_size.next(step)
-        self.table.add(step, alpha * (step.reward + self.gamma * next_q - q))
+        self.table.add(step.pair, alpha * (step.reward + self.gamma * next_q - q))
         self.trace.note(step, q, alpha, next_q)
 
 

@@ -25,7 +25,7 @@ class TDLambdaAgent(EpisodicAgent):
             next_value = (1 - self.decay) * values[step.next_state] + self.decay * later
             later, value = step.reward + self.gamma * next_value, self.table.q[step.pair]
             alpha = self.step_size.next(step)
-            self.table.written[step.pair] += alpha * (later - value)
+            self.table.add(step.pair, alpha * (later - value))
             self.trace.note(step, value, alpha, next_value)
         self.close(last.lane)
 

@@ -58,7 +58,7 @@ class UndiscountedSolver(Solver):
 
     def shortcuts(self, tolerance: Tolerance, record: Record) -> Iterator[Answer]:
         shortfall = partial(self.shortfall, tolerance=tolerance)
-        pessimistic: Floats = min(self.model.reward.min(), 0.0) * len(self.way_out) * ~self.model.terminal
+        pessimistic = np.where(self.model.terminal, 0.0, min(float(self.model.reward.min()), 0.0) * len(self.way_out))
         values = gauss_seidel(self.bellman, pessimistic, self.model.terminal, shortfall, record)
         backup = self.bellman(values)
         yield Answer(values, backup.q, backup.choice, self._bound_from_costs(backup))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from spec_rl.numerics import Kernel
 from spec_rl.problem.arrays import Floats
@@ -38,10 +38,26 @@ class Agent(Protocol):
 
     def update(self, step: Step) -> None: ...
 
-    def end_episode(self, last: Step) -> None: ...
+    def improve(self, state: int) -> None:
+        """Optional: bring the policy up to date in a state whose pair was just updated."""
+
+    def end_episode(self, last: Step) -> None:
+        """Optional."""
 
 
-A = TypeVar("A", bound=Agent)
+def completed(agent: Any) -> Any:
+    """The agent, with a method that does nothing for each optional one that it lacks."""
+    return _completed(type(agent))._make(agent)  # type: ignore[arg-type]
+
+
+@cache
+def _completed(kind: type) -> Any:
+    missing = {name: _nothing for name in ("improve", "end_episode") if not hasattr(kind, name)}
+    return type(kind.__name__, (kind,), {**missing, "__module__": "<completed>"}) if missing else kind
+
+
+def _nothing(agent: Agent, about: object) -> None:
+    pass
 
 
 def specialised(loop: Callable[..., Any], agent: Agent) -> Kernel[..., Any]:

@@ -75,6 +75,10 @@ def play(agent: Agent, world: World, lanes: Lanes, episodes: int, noise: Ints) -
             if lanes.length[lane] >= 0:
                 agent.update(_step(world, lanes, lane))
 
+        for lane in range(width):  # apart from the updates, which then need not wait for each other
+            if lanes.length[lane] >= 0:
+                agent.improve(signed(lanes.state[lane]))
+
         for lane in range(width):
             if lanes.length[lane] < 0:
                 continue

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spec_rl.diagnostics import plural
-from spec_rl.learning.agent import A, specialised
+from spec_rl.learning.agent import completed, specialised
 from spec_rl.learning.driver import NOISE_PER_ROUND, NOT_AVAILABLE, Lanes, play
 from spec_rl.learning.results import learned
 from spec_rl.numerics import follow, report_progress
@@ -82,8 +82,9 @@ class Environment:
     def stop(self) -> None:
         self._stopped = True
 
-    def train(self, agent: A, adjust: Callable[[A], A] = lambda agent: agent) -> None:
+    def train(self, agent: Any, adjust: Callable[[Any], Any] = lambda agent: agent) -> None:
         """Drive an agent, compiled. Every so often `adjust` is given it, and returns the one to go on with."""
+        agent = completed(agent)
         loop, noise = specialised(play, agent), Noise(self._seed)
         lanes = Lanes.idle(agent, self.lanes, self.max_steps, self._exploring_starts, self._looks_ahead)
         # A run that will be long is compiled at once; one with no chance may be stopped soon, and waits to see.
@@ -95,7 +96,7 @@ class Environment:
             work = WORK_PER_STEP * min(max(len(numbers) // 2, foreseen), 400_000)
             self._add(Tally(*loop.sized(work)(agent, self._world, lanes, left, numbers)))
             self._record(float(np.einsum("i,i", self.model.start, per_run(np.maximum, agent.q, self.first_pair))))
-            agent = adjust(agent)
+            agent = completed(adjust(agent))
 
     @cached_property
     def random(self) -> np.random.Generator:

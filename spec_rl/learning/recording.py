@@ -60,5 +60,6 @@ def show(agent: Agent, steps: Recording) -> None:
         moved = (steps.state[row], steps.pair[row], steps.reward[row], steps.next_state[row], steps.next_pair[row])
         step = Step(*moved, steps.terminated[row], steps.deterministic[row], 0, steps.weight[row])
         agent.update(step)
+        agent.improve(step.state)
         if steps.last[row]:
             agent.end_episode(step)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from spec_rl.diagnostics import error, plural, warning
 from spec_rl.exact import NoFiniteAnswerError
-from spec_rl.learning.agent import A, specialised
+from spec_rl.learning.agent import completed, specialised
 from spec_rl.learning.paths import as_log
 from spec_rl.learning.recording import Recording, show
 from spec_rl.learning.results import learned, learned_from_log
@@ -54,14 +55,15 @@ class Replay:
         self.steps = Recording.of(log, self.model, pair, seed, model_is_known=bool(paths))
         self._passes, self._done, self._change = passes or (1 if paths else None), 0, 0.0
 
-    def train(self, agent: A, adjust: Callable[[A], A] = lambda agent: agent) -> None:
+    def train(self, agent: Any, adjust: Callable[[Any], Any] = lambda agent: agent) -> None:
         """After each pass `adjust` is given the agent, and returns the one to go on with."""
+        agent = completed(agent)
         loop, halfway = specialised(show, agent), math.inf
         most = self._passes or max(min(MOST_PASSES, MOST_UPDATES // len(self.steps.pair)), 100)
         while self._done < most:
             before = agent.q.copy()
             loop.sized(30 * len(self.steps.pair))(agent, self.steps)
-            agent, self._done = adjust(agent), self._done + 1
+            agent, self._done = completed(adjust(agent)), self._done + 1
             self._change = magnitude(agent.q - before)
             halfway = self._change if self._done == most // 2 else halfway
             report_progress(f"pass {self._done:,}, Q moves by {self._change:.2g}")

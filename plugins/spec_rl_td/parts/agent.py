@@ -24,6 +24,9 @@ class EpsilonGreedyAgent(NamedTuple):
     def act(self, state: int, random: float) -> int:
         return self.table.epsilon_greedy(state, self.epsilon, random)
 
+    def improve(self, state: int) -> None:
+        self.table.refresh(state)
+
     def end_episode(self, last: Step) -> None:
         pass
 
@@ -49,6 +52,9 @@ class EpisodicAgent(NamedTuple):
 
     def update(self, step: Step) -> None:
         self.episodes.append(step)
+
+    def improve(self, state: int) -> None:
+        pass
 
     def close(self, lane: int) -> None:
         """Let the policy follow what an episode taught, and forget its steps."""

@@ -34,11 +34,11 @@ class QTable(NamedTuple):
     def is_batch(self) -> bool:
         return self.written is not self.q
 
-    def add(self, step: Step, change: float) -> None:
-        self.written[step.pair] += change
-        self.refresh(step.state)
+    def add(self, pair: int, change: float) -> None:
+        self.written[pair] += change
 
     def refresh(self, state: int) -> None:
+        """Bring a state's highest value and its greedy pairs up to date."""
         first, last = self.first_pair[state], self.first_pair[state + 1]
         top, slot = -math.inf, signed(first)
         for pair in range(first, last):
