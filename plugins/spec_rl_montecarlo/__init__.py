@@ -3,7 +3,6 @@
 from typing import ClassVar
 
 from spec_rl import Algorithm, Confidence, Problem, Result, Sampler, Supports, hookimpl
-from spec_rl_montecarlo.evaluation import evaluate
 
 
 class FirstVisitMC(Sampler):
@@ -16,6 +15,8 @@ class FirstVisitMC(Sampler):
     confidence: Confidence = 0.95
 
     def solve(self, problem: Problem) -> Result:
+        from spec_rl_montecarlo.evaluation import evaluate  # here, since every run loads every plugin
+
         return evaluate(problem, self.every_visit, self.confidence)
 
 

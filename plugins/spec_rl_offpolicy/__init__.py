@@ -1,15 +1,19 @@
 """Off-policy evaluation: what another policy would have earned, from the episodes of the one that was used."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
 from spec_rl import Algorithm, Confidence, Diagnostic, Log, Problem, Result, Sampler, Supports, error, hookimpl
-from spec_rl_offpolicy import estimators
-from spec_rl_offpolicy.evidence import Evidence
-from spec_rl_offpolicy.verdict import verdict
+
+# Every run loads every plugin, so the estimators are imported when they are used.
+if TYPE_CHECKING:
+    from spec_rl_offpolicy.estimators import Values
+    from spec_rl_offpolicy.evidence import Evidence
 
 
 class OffPolicyEstimator(Sampler):
@@ -22,7 +26,7 @@ class OffPolicyEstimator(Sampler):
     )
     starts: Literal["anywhere", "start"] = Field("start", description=Sampler.model_fields["starts"].description)
 
-    def estimate(self, evidence: Evidence) -> estimators.Values:
+    def estimate(self, evidence: Evidence) -> Values:
         raise NotImplementedError
 
     def check(self, problem: Problem) -> Iterator[Diagnostic]:
@@ -35,6 +39,9 @@ class OffPolicyEstimator(Sampler):
             yield error("missing-propensity", message, ("log",))
 
     def solve(self, problem: Problem) -> Result:
+        from spec_rl_offpolicy.evidence import Evidence
+        from spec_rl_offpolicy.verdict import verdict
+
         evidence = Evidence(problem, count_propensities=self.propensity == "estimate")
         with np.errstate(over="ignore", invalid="ignore"):  # weights can overflow, and the value is then unknown
             return verdict(evidence, self.estimate(evidence), self.confidence, self.has_a_model)
@@ -47,8 +54,10 @@ class ImportanceSampling(OffPolicyEstimator):
 
     weighted: bool = Field(True, description="Divide by the weights' sum: a little bias for much less variance.")
 
-    def estimate(self, evidence: Evidence) -> estimators.Values:
-        return estimators.weighted(evidence) if self.weighted else estimators.ordinary(evidence)
+    def estimate(self, evidence: Evidence) -> Values:
+        from spec_rl_offpolicy.estimators import ordinary, weighted
+
+        return weighted(evidence) if self.weighted else ordinary(evidence)
 
 
 class DoublyRobust(OffPolicyEstimator):
@@ -57,8 +66,10 @@ class DoublyRobust(OffPolicyEstimator):
     name = "doubly-robust"
     has_a_model = True
 
-    def estimate(self, evidence: Evidence) -> estimators.Values:
-        return estimators.doubly_robust(evidence, self.seed)
+    def estimate(self, evidence: Evidence) -> Values:
+        from spec_rl_offpolicy.estimators import doubly_robust
+
+        return doubly_robust(evidence, self.seed)
 
 
 @hookimpl

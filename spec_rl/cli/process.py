@@ -27,8 +27,7 @@ def run(command: click.Command) -> None:
     _allow_many_workers()
     # After a quick exit, loky's tracker process removes the semaphores. It inherits this option, and does so quietly.
     sys.warnoptions.append("ignore:resource_tracker")
-    # A run makes few cycles, while imports and results make many objects that the collector would keep scanning.
-    gc.set_threshold(200_000)
+    _collect_rarely()
     stopping = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
     heard = [number for number in stopping if signal.getsignal(number) is not signal.SIG_IGN]
     try:
@@ -49,6 +48,13 @@ def run(command: click.Command) -> None:
 
 def _stop(number: int, frame: object) -> NoReturn:
     raise Signalled(number)
+
+
+def _collect_rarely() -> None:
+    """A run makes few cycles, while imports and results make many objects that the collector would keep scanning."""
+    gc.freeze()
+    gc.set_threshold(200_000)
+    gc.enable()
 
 
 def _buffered(stream: TextIO | None) -> TextIO:

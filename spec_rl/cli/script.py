@@ -1,5 +1,6 @@
 """The `spec-rl` script. It is installed outside the package, so that it runs before the package's imports."""
 
+import gc
 import signal
 
 
@@ -7,6 +8,7 @@ def main() -> None:
     # The imports take a while, and leave nothing to clean up: until they are done, Ctrl-C just ends the process.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()  # imports make many objects and no garbage
     from spec_rl.cli import cli, process
 
     process.run(cli)
