@@ -16,6 +16,7 @@ from spec_rl.extension import hooks
 from spec_rl.extension.algorithm import Algorithm, Supports
 from spec_rl.extension.source import Importer, Source
 from spec_rl.problem import Problem
+from spec_rl.tracebacks import in_brief, line_at_fault
 
 T = TypeVar("T")
 
@@ -173,8 +174,8 @@ def blamed_on(culprit: str) -> Iterator[None]:
     except (Exception, SystemExit) as failure:
         if isinstance(failure, MemoryError) or _is_refusal(failure):
             raise
-        said = str(failure).partition("\n")[0][:300].rstrip(".")
-        message = f"{culprit} failed with {type(failure).__name__}: {said}. Tell its author, or uninstall it."
+        where = f" (at {place.file}:{place.line})" if (place := line_at_fault(failure)) else ""
+        message = f"{culprit} failed with {in_brief(failure)}{where}. Tell its author, or uninstall it."
         raise PluginError(error("plugin-fault", message)) from failure
 
 

@@ -4,8 +4,13 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple, Protocol
 
+from spec_rl.diagnostics import PluginError, error
 from spec_rl.numerics import Kernel
 from spec_rl.problem.arrays import Floats
+from spec_rl.tracebacks import in_brief, line_at_fault
+
+QUICK_TO_INTERPRET = 300_000
+"""Steps."""
 
 
 class Step(NamedTuple):
@@ -16,7 +21,7 @@ class Step(NamedTuple):
     reward: float
     next_state: int
     next_pair: int
-    """If the environment `looks_ahead`, or the steps were recorded; otherwise, and in a terminal state, -1."""
+    """Only if the environment `looks_ahead`, or the steps were recorded. In a terminal state, -1."""
     terminated: bool
     deterministic: bool
     """Whether the model gives this pair a single outcome."""
@@ -63,6 +68,20 @@ def _nothing(agent: Agent, about: object) -> None:
 def specialised(loop: Callable[..., Any], agent: Agent) -> Kernel[..., Any]:
     """A loop, compiled for this kind of agent."""
     return _kernel(loop, tuple(dict.fromkeys(_classes(agent))))
+
+
+def run_explained(loop: Kernel[..., Any], work: int, steps: int, *args: Any) -> Any:
+    """Machine code fails with no line, and Numba in its own terms. So a failure is tried again in plain Python."""
+    try:
+        return loop.sized(work)(*args)
+    except Exception:
+        try:
+            if steps <= QUICK_TO_INTERPRET:
+                loop.interpreted(*args)
+        except Exception as plain:
+            if place := line_at_fault(plain):
+                raise PluginError(error("plugin-fault", f"The agent failed with {in_brief(plain)}.", place)) from plain
+        raise
 
 
 @cache

@@ -11,6 +11,8 @@ from spec_rl.numerics.sampling import ONE, World, sample_outcome, sample_start
 from spec_rl.problem.arrays import Floats, Ints
 
 NOT_AVAILABLE = "the agent took a pair that is not one of its state's"
+NOT_CHOSEN = 10**12
+"""A next pair that fails as an index, where -1 would quietly read the last."""
 NOISE_PER_ROUND = 4
 """The most random numbers that a lane uses for one step: two to begin an episode, and two to move."""
 
@@ -34,9 +36,12 @@ class Lanes(NamedTuple):
 
     @classmethod
     def idle(cls, agent: Agent, width: int, max_steps: int, exploring_starts: bool, looks_ahead: bool) -> "Lanes":
-        settings = (max_steps, exploring_starts, looks_ahead, not is_kept(type(agent)))
+        checked = not is_kept(type(agent))
+        settings = (max_steps, exploring_starts, looks_ahead, checked)
         state, pair, next_state = np.zeros((3, width), np.uint32)
         (length, next_pair), (reward, earned) = np.full((2, width), -1), np.zeros((2, width))
+        if checked and not looks_ahead:
+            next_pair[:] = NOT_CHOSEN
         return cls(*settings, length, state, pair, next_state, next_pair, reward, earned)
 
 

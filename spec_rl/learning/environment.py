@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spec_rl.diagnostics import plural
-from spec_rl.learning.agent import completed, specialised
+from spec_rl.learning.agent import completed, run_explained, specialised
 from spec_rl.learning.driver import NOISE_PER_ROUND, NOT_AVAILABLE, Lanes, play
 from spec_rl.learning.results import learned
 from spec_rl.numerics import follow, report_progress
@@ -94,7 +94,7 @@ class Environment:
             numbers, upcoming = upcoming(), ahead(noise.take, self._noise_needed())
             left = self._episodes - self.total.begun if self._episodes else self._budget
             work = WORK_PER_STEP * min(max(len(numbers) // 2, foreseen), 400_000)
-            self._add(Tally(*loop.sized(work)(agent, self._world, lanes, left, numbers)))
+            self._add(Tally(*run_explained(loop, work, len(numbers) // 2, agent, self._world, lanes, left, numbers)))
             self._record(float(np.einsum("i,i", self.model.start, per_run(np.maximum, agent.q, self.first_pair))))
             agent = completed(adjust(agent))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from spec_rl.diagnostics import error, plural, warning
 from spec_rl.exact import NoFiniteAnswerError
-from spec_rl.learning.agent import completed, specialised
+from spec_rl.learning.agent import completed, run_explained, specialised
 from spec_rl.learning.paths import as_log
 from spec_rl.learning.recording import Recording, show
 from spec_rl.learning.results import learned, learned_from_log
@@ -62,7 +62,7 @@ class Replay:
         most = self._passes or max(min(MOST_PASSES, MOST_UPDATES // len(self.steps.pair)), 100)
         while self._done < most:
             before = agent.q.copy()
-            loop.sized(30 * len(self.steps.pair))(agent, self.steps)
+            run_explained(loop, 30 * len(self.steps.pair), len(self.steps.pair), agent, self.steps)
             agent, self._done = completed(adjust(agent)), self._done + 1
             self._change = magnitude(agent.q - before)
             halfway = self._change if self._done == most // 2 else halfway

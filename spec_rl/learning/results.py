@@ -24,7 +24,7 @@ def learned(
         values,
         q=None if evaluates else q,
         choice=None if evaluates else toward_the_end(model, q, greedy(model, q), floors),
-        visits=None if visits is None else per_run(np.add, visits, model.first_pair),
+        visits=None if visits is None else per_run(np.add, np.asarray(visits, np.int64), model.first_pair),
         work=work,
         diagnostics=list(_doubts(model, discount, visits, remedy)),
     )

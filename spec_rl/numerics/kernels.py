@@ -38,17 +38,17 @@ class Kernel(Generic[P, R]):
     Unless its package called `keep_compiled`, it is compiled at once, so that no fault waits for a large problem.
     """
 
-    _interpreted_by_all = 0
+    _work_done_by_all = 0
 
     def __init__(self, function: Callable[P, R], classes: tuple[type, ...] = ()) -> None:
         self._function, self._classes = function, classes
         self._compiled: Callable[P, R] | None = None
-        self._interpreted = 0
+        self._work_done = 0
 
     def sized(self, work: int) -> Callable[P, R]:
         """The form of the loop that suits this much work, and all that it was given before."""
         if not self._worth_compiling(work):
-            return self._interpret
+            return self.interpreted
         if self._compiled is None:
             self._compiled = compiled(self._function, self._classes)
         return self._compiled if work < TOO_LONG_TO_BLOCK else partial(interruptibly, self._compiled)
@@ -57,12 +57,12 @@ class Kernel(Generic[P, R]):
         forced = "never" if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0" else os.environ.get("SPEC_RL_COMPILE")
         if forced or not all(map(is_kept, (self._function, *self._classes))):
             return forced != "never"
-        self._interpreted += work
-        Kernel._interpreted_by_all += work
-        started = "numba" in sys.modules or Kernel._interpreted_by_all > WORTH_STARTING_NUMBA
-        return started and self._interpreted > WORTH_LOADING_A_KERNEL
+        self._work_done += work
+        Kernel._work_done_by_all += work
+        started = "numba" in sys.modules or Kernel._work_done_by_all > WORTH_STARTING_NUMBA
+        return started and self._work_done > WORTH_LOADING_A_KERNEL
 
-    def _interpret(self, *args: P.args, **kwargs: P.kwargs) -> R:
+    def interpreted(self, *args: P.args, **kwargs: P.kwargs) -> R:
         function: Callable[..., R] = self._function
         return function(*map(unboxed, args)) if is_kept(function) else function(*args)
 

@@ -75,7 +75,7 @@ def blamed_on_source(kind: type[Source]) -> AbstractContextManager[None]:
 def _run(section: Source, context: BuildContext) -> Model | Log:
     try:
         with blamed_on_source(type(section)):
-            source = section.build(context)
+            source = _decoded(section, context)
             if not isinstance(source, Model if section.builds == "model" else Log):
                 raise TypeError(f'it returned {type(source).__name__}, and declares `builds = "{section.builds}"`')
             rows = source.pair_action if isinstance(source, Model) else source.state
@@ -88,6 +88,15 @@ def _run(section: Source, context: BuildContext) -> Model | Log:
         context.faults += source.diagnostics
         return replace(source, diagnostics=())
     return source
+
+
+def _decoded(section: Source, context: BuildContext) -> Model | Log:
+    """A file in another encoding is the user's to mend, and no fault of the plugin's."""
+    try:
+        return section.build(context)
+    except UnicodeDecodeError as failure:
+        message = f"A file of [{section.name}] is not {failure.encoding} text. Save it in that encoding."
+        raise SpecError(error("unreadable-file", message)) from None
 
 
 def _require_rectangles(parameters: Mapping[str, Any], faults: list[Diagnostic]) -> None:

@@ -57,9 +57,7 @@ def test_it_gives_the_same_bits_interpreted(install, monkeypatch):
 
 @pytest.mark.parametrize("code", ["np.random.default_rng().random()", "{'a': 1, 2: []}['a']", "self.nothing"])
 def test_what_cannot_be_compiled_is_refused_at_once_at_its_line(install, code):
-    source = plugin("RMax").replace(
-        "def end_episode(self, last):\n        pass", f"def end_episode(self, last):\n        return {code}"
-    )
+    source = plugin("RMax").replace("def plan(", f"def end_episode(self, last):\n        return {code}\n    def plan(")
     install(source)
     found = fault(ROOMS, "r-max", episodes=1)
     assert found.code == "plugin-fault" and Path(found.file).name == "third_party.py"
@@ -73,6 +71,34 @@ def test_a_bad_index_is_the_plugins_fault_and_no_crash(install, right, wrong):
     assert right in plugin("RMax")
     install(plugin("RMax").replace(right, wrong))
     assert fault(ROOMS, "r-max", episodes=9).code == "plugin-fault"
+
+
+@pytest.mark.parametrize("code", ["self.gamma *= 0.5", "self.q[0] = self.q[step.next_pair]", "self.q[:0].max()"])
+def test_a_mistake_in_an_update_is_reported_at_its_line(install, code):
+    source = plugin("RMax").replace("def update(self, step):", f"def update(self, step):\n        {code}")
+    install(source)
+    found = fault(ROOMS, "r-max", episodes=9)
+    assert Path(found.file).name == "third_party.py" and code in source.splitlines()[found.line - 1]
+
+
+def test_a_crash_in_plain_python_names_its_line(install):
+    source = plugin("PlainQLearning").replace("env.result(q)", "env.result(q.reshape(7, 7))")
+    install(source)
+    line = next(number for number, text in enumerate(source.splitlines(), 1) if "reshape" in text)
+    assert f"third_party.py:{line})" in fault(ROOMS, "plain-q", episodes=9).message
+
+
+def test_visits_may_be_counted_in_floats(install):
+    install(plugin("PlainQLearning").replace("env.result(q)", "env.result(q, visits)"))
+    assert spec_rl.solve(ROOMS, "plain-q", episodes=9, max_steps=1).visits.sum() == 9
+
+
+def test_an_agent_may_draw_from_the_seeded_generator(install):
+    source = plugin("RMax").replace("gamma: float", "gamma: float\n    generator: np.random.Generator")
+    source = source.replace("np.argmax(self.q[first:last])", "self.generator.integers(0, last - first)")
+    install(source.replace("problem.discount))", "problem.discount, env.random))"))
+    first, again, other = (spec_rl.solve(ROOMS, "r-max", episodes=50, seed=seed).to_dict() for seed in (1, 1, 2))
+    assert first == again and first["curve"] != other["curve"]
 
 
 def test_an_edited_constant_is_never_stale(write):

@@ -84,6 +84,12 @@ def test_its_faults_are_located(trip, write, name, text, found):
     assert finished.exit_code == 1 and found in finished.stderr
 
 
+def test_another_encoding_is_the_files_fault(trip):
+    Path(trip).with_name("map.csv").write_bytes("café work 5\n".encode("latin-1"))
+    finished = run("validate", trip)
+    assert finished.exit_code == 1 and "error[unreadable-file]" in finished.stderr
+
+
 def test_it_has_its_part_of_the_schema(trip):
     validator = Draft202012Validator(json.loads(run("schema").stdout))
     assert validator.is_valid({"discount": 1, "roads": {"file": "a", "destination": 3, "toll": "fee"}})
