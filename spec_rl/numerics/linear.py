@@ -1,6 +1,8 @@
 """Sparse linear systems, solved to rounding by whatever suits their size and shape."""
 
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
@@ -9,6 +11,7 @@ import numpy as np
 from spec_rl.numerics.kernels import interruptibly
 from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints, magnitude, owners
 
+NEVER_THREADED = 16
 DENSE_UNKNOWNS = 600
 DENSE_UNKNOWNS_FOR_MANY = 2_500
 
@@ -29,8 +32,7 @@ class LinearSystem:
         """`rhs` is one right-hand side, or a column for each of several. A singular system gives NaN."""
         many = rhs.ndim > 1 and rhs.shape[1] > 16
         try:
-            # One thread, since a threaded sum's bits depend on the number of threads.
-            with _blas_lock, _blas().limit(limits=1), np.errstate(all="ignore"):
+            with _one_blas_thread() if rhs.size > NEVER_THREADED else nullcontext(), np.errstate(all="ignore"):
                 if self._size <= (DENSE_UNKNOWNS_FOR_MANY if many else DENSE_UNKNOWNS):
                     return np.asarray(np.linalg.solve(self._dense(), rhs), np.float64)
                 matrix = self._sparse()
@@ -69,6 +71,13 @@ class LinearSystem:
             else:
                 return solution if solution.any() else step
         return solution
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """A threaded sum's bits depend on the number of threads."""
+    with _blas_lock, _blas().limit(limits=1):
+        yield
 
 
 @cache
