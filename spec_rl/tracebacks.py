@@ -1,4 +1,4 @@
-"""What to say about a crash in a plugin's code."""
+"""What to say about a crash in a plugin's code, or on a worker."""
 
 import sys
 

@@ -8,7 +8,7 @@ import numpy as np
 from spec_rl.numerics.counting import without_unknown
 from spec_rl.numerics.intervals import NO_SPREAD, Spread, skewed_intervals
 from spec_rl.problem import Log
-from spec_rl.problem.arrays import Floats, Ints, owners, ratio, spread, total
+from spec_rl.problem.arrays import Floats, Ints, owners, positions, ratio, total
 from spec_rl.problem.signs import Interval
 
 FEW_EPISODES = 20
@@ -31,7 +31,7 @@ class Units(NamedTuple):
         episode, episodes = cls.episodes(log)
         if episodes >= FEW_EPISODES or len(episode) < PIECES / 2:
             return cls(episode, episodes)
-        time, length = np.arange(len(episode)) - spread(log.first_step[:-1], log.first_step), len(episode) // PIECES + 1
+        time, length = positions(log.first_step), len(episode) // PIECES + 1
         later = np.cumsum((time % length == 0) & (time > 0))
         return cls(np.where(time < length, episode, episodes - 1 + later), episodes + int(later[-1]))
 

@@ -14,7 +14,7 @@ from spec_rl.estimation.valuation import Valuation
 from spec_rl.exact import UnsolvableError
 from spec_rl.numerics import Counted
 from spec_rl.problem import Policy, Problem
-from spec_rl.problem.arrays import Flags, Ints, first_flagged, per_run, spread
+from spec_rl.problem.arrays import Flags, Ints, first_largest, per_run, spread
 
 FOLDS = 5
 FEWEST_UNITS = 2 * FOLDS
@@ -38,7 +38,7 @@ class Folds:
         self.problem, self.units, self.logged = problem, units, logged
         log, first = problem.log, counted.model.first_pair
         usual = np.zeros(len(counted.counts) + 1, bool)
-        usual[first_flagged(counted.counts == spread(per_run(np.maximum, counted.counts, first), first), first)] = True
+        usual[first_largest(counted.counts, first)] = True
         fold = (np.random.default_rng(0).permutation(units.size) % FOLDS).astype(np.int8)[units.of_step]
 
         def split(held: Flags) -> Fold:

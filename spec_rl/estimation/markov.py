@@ -10,7 +10,7 @@ from spec_rl.estimation.estimates import Estimate, Units
 from spec_rl.estimation.valuation import Valuation
 from spec_rl.numerics.counting import count
 from spec_rl.problem import Log, Names, Policy, Problem
-from spec_rl.problem.arrays import Ints, distinct, first_flagged, offsets, per_run, spread, total
+from spec_rl.problem.arrays import Ints, distinct, first_largest, offsets, per_run, positions, total
 
 FEWEST_STEPS = 20
 """A state is split by a memory only where each action of the policy is left with this many steps."""
@@ -49,7 +49,7 @@ def markov_shifts(problem: Problem, policy: Policy | None, only_cuts: bool) -> I
 
 def _memories(log: Log) -> Iterator[tuple[str, Ints]]:
     """Each kind of memory, as a code from 1 that it holds after each step. Before the first it holds 0."""
-    time = np.arange(len(log.state)) - spread(log.first_step[:-1], log.first_step)
+    time = positions(log.first_step)
     quartiles = np.searchsorted(np.cumsum(np.bincount(time)), np.array([0.25, 0.5, 0.75]) * len(time))
     yield "the episode's age", np.searchsorted(np.maximum(quartiles, 1), np.arange(1, time.max() + 2), "right")[time]
     yield "the previous state", log.state + 1
@@ -70,7 +70,7 @@ def _remembering(log: Log, after: Ints, policy: Policy | None) -> tuple[Log, Pol
 
     # Each thin cell joins its state's largest, so that no pair is lost.
     first = offsets(np.bincount(state, minlength=len(log.states)))
-    largest = first_flagged(size == spread(per_run(np.maximum, size, first), first), first)
+    largest = first_largest(size, first)
     kept, merged = distinct(np.where(size >= FEWEST_STEPS, np.arange(len(cells)), largest[state]), len(cells))
     if len(kept) == np.count_nonzero(np.diff(first)):
         return None

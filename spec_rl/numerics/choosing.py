@@ -9,12 +9,12 @@ from spec_rl.numerics.bellman import Rows
 from spec_rl.numerics.graph import Graph, endings
 from spec_rl.numerics.kernels import Kernel
 from spec_rl.problem import Choices, Model
-from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, first_flagged, per_run, spread
+from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, first_largest, spread
 
 
 def greedy(choices: Choices, q: Floats) -> Ints:
     """Each state's first pair with the highest known Q-value, or -1."""
-    return first_flagged(q == spread(per_run(np.fmax, q, choices.first_pair), choices.first_pair), choices.first_pair)
+    return first_largest(q, choices.first_pair)
 
 
 def route(model: Model, targets: Flags, allowed: Flags | None = None) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.numerics.kernels import on_threads
 from spec_rl.problem import Log
-from spec_rl.problem.arrays import Floats, Ints, batches, owners, per_run, sort_order, spread
+from spec_rl.problem.arrays import Floats, Ints, batches, owners, per_run, positions, sort_order
 
 T = TypeVar("T")
 BATCH_STEPS = 1 << 16
@@ -23,7 +23,7 @@ class Batch(NamedTuple):
 
     def time(self) -> Ints:
         """How many steps of its episode came before each step."""
-        return np.arange(self.first[-1]) - spread(self.first[:-1], self.first)
+        return positions(self.first)
 
     def powers(self, discount: float) -> Floats:
         """The discount to the power of 0, 1, and so on to the longest episode's length."""

@@ -19,6 +19,7 @@ from spec_rl.sources.build import Built, build_inputs
 from spec_rl.spec.document import Document
 from spec_rl.spec.keys import section_names
 from spec_rl.spec.settings import Expect
+from spec_rl.tracebacks import in_brief
 
 KEPT_OUTCOMES = 200_000
 """A result keeps a model up to this size, to draw it; a sweep could not hold many larger ones."""
@@ -116,8 +117,7 @@ def outcome_of(task: Task, reply: Callable[[], Outcome]) -> Outcome:
     try:
         return reply()
     except Exception as failure:
-        said = str(failure).partition("\n")[0][:300].rstrip(".")
-        message = f"The run failed on a worker with {type(failure).__name__}: {said}. Check the worker."
+        message = f"The run failed on a worker with {in_brief(failure)}. Check the worker."
         return Outcome(diagnostics=[worker_fault(message, task.document.file)])
 
 

@@ -45,6 +45,12 @@ def owners(first: Ints) -> Ints:
     return spread(np.arange(len(first) - 1, dtype=np.int32), first)
 
 
+def positions(first: Ints) -> Ints:
+    """Each row's index within its run."""
+    index: Ints = np.arange(first[-1]) - spread(first[:-1], first)
+    return index
+
+
 def rows_of(first: Ints, runs: Ints) -> tuple[Ints, Ints]:
     """The rows of the given runs, one run after another, and their new offsets."""
     begin = first[runs]
@@ -68,6 +74,11 @@ def first_flagged(flags: Flags, first: Ints) -> Ints:
     rows = np.flatnonzero(flags)
     found: Ints = np.append(rows, len(flags))[np.searchsorted(rows, first[:-1])]
     return np.where(found < first[1:], found, -1)
+
+
+def first_largest(values: Array, first: Ints) -> Ints:
+    """Each run's first row with its largest known value, or -1."""
+    return first_flagged(values == spread(per_run(np.fmax, values, first), first), first)
 
 
 def batches(first: Ints, rows: int) -> Iterator[tuple[int, int]]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError, error, plural, warning
 from spec_rl.problem import Log, Names
-from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, ratio, sort_order, spread
+from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, positions, ratio, sort_order
 from spec_rl.spec.sections import LastStep
 
 NOT_RECORDED = "(not recorded)"
@@ -74,7 +74,7 @@ def endings_at_a_limit(log: Log, dates: Array | None) -> list[Diagnostic]:
 def _final_stretches(log: Log, ends: Flags, dates: Array | None) -> Iterator[tuple[Flags, float]]:
     """Sets of steps so near the end of the recording that their endings may be missing, with the standard errors by
     which those must fall short."""
-    time = np.arange(len(log.state)) - spread(log.first_step[:-1], log.first_step)
+    time = positions(log.first_step)
     if dates is not None:
         followed = np.append(time[1:] > 0, False)
         if followed.any():  # the last period, even if each episode has its own day or second in it

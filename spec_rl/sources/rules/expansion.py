@@ -6,7 +6,7 @@ import numpy as np
 
 from spec_rl import limits
 from spec_rl.diagnostics import SpecError, error, quoted
-from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, owners, per_run, rows_of, spread
+from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, owners, per_run, positions, rows_of, spread
 from spec_rl.problem.model import expected
 from spec_rl.sources.formula.nodes import Columns, Node, evaluate
 from spec_rl.sources.rules.outcomes import Elimination
@@ -81,7 +81,7 @@ def _with_each(pairs: Pairs, variable: Variable) -> Pairs:
         )
         raise SpecError(error("too-large", message, variable.node.at))
     first = offsets(sizes.astype(np.int64))
-    pairs, position = pairs.take(owners(first)), np.arange(first[-1]) - spread(first[:-1], first)
+    pairs, position = pairs.take(owners(first)), positions(first)
     pairs.columns[variable.node] = (
         spread(low, first) + position if variable.values is None else variable.values[position]
     )
