@@ -1,6 +1,7 @@
 """Sparse linear systems, solved to rounding by whatever suits their size and shape."""
 
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
@@ -8,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from spec_rl.numerics.kernels import interruptibly
 from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints, magnitude, owners
 
 NEVER_THREADED = 16
@@ -53,12 +53,12 @@ class LinearSystem:
 
     def _refined(self, matrix: Any, rhs: Floats) -> Floats:
         """Iterate while that converges fast, as on a graph with no locality, whose factors would fill memory."""
-        from scipy.sparse.linalg import bicgstab, splu
+        from scipy.sparse.linalg import bicgstab
 
         solution, residual = np.zeros(self._size), rhs
         while (error := magnitude(residual)) > 2 * MACHINE_EPSILON * magnitude(solution):
             if self.factorise and self._factors is None:
-                self._factors = interruptibly(splu, matrix.tocsc())
+                self._factors = _Factors(matrix.tocsc())
             if self._factors is None:
                 step = error * bicgstab(matrix, residual / error, rtol=1e-9, maxiter=50 + int(self._size**0.5) // 2)[0]
             else:
@@ -70,6 +70,35 @@ class LinearSystem:
                 self.factorise = True
             else:
                 return solution if solution.any() else step
+        return solution
+
+
+class _Factors:
+    """SuperLU's, made on a thread so that Ctrl-C is heard. Only that thread can free them, so it waits to do so."""
+
+    def __init__(self, matrix: Any) -> None:
+        from concurrent.futures import Future
+
+        from scipy.sparse.linalg import splu
+
+        made: Future[list[Any]] = Future()
+        dropped = threading.Event()
+
+        def keep() -> None:
+            try:
+                made.set_result(kept := [splu(matrix)])
+            except BaseException as failure:
+                made.set_exception(failure)
+            else:
+                dropped.wait()
+                kept.clear()
+
+        weakref.finalize(self, dropped.set).atexit = False
+        threading.Thread(target=keep, daemon=True).start()
+        self._kept = made.result()
+
+    def solve(self, rhs: Floats) -> Floats:
+        solution: Floats = self._kept[0].solve(rhs)
         return solution
 
 
