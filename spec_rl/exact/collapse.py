@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from spec_rl.numerics import Bellman, Floats, Ints, distinct, end_components, first_flagged, offsets, route, rows_of
-from spec_rl.problem import Model
+from spec_rl.problem import Model, Outcomes
 
 
 class Collapsed:
@@ -37,9 +37,11 @@ class Collapsed:
             first_pair=offsets(np.bincount(owner, minlength=len(leaders) + 1)),
             pair_action=original.pair_action[self._pairs],
             reward=original.reward[self._pairs],
-            first_outcome=first_outcome,
-            successor=np.where(staying, len(leaders), self._group[original.successor[rows]]),
-            probability=original.probability[rows],
+            outcomes=Outcomes(
+                first_outcome,
+                np.where(staying, len(leaders), self._group[original.successor[rows]]),
+                original.probability[rows],
+            ),
             outcome_reward=None,
             start=np.zeros(len(leaders) + 1),
             goals=np.zeros(len(leaders) + 1, bool),

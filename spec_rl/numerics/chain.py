@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.numerics.graph import Graph
 from spec_rl.numerics.linear import LinearSystem
-from spec_rl.problem import Model, Policy
+from spec_rl.problem import Model, Outcomes, Policy
 from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, owners, per_run, sort_order, spread
 from spec_rl.problem.model import expected
 from spec_rl.problem.names import sole_action
@@ -29,9 +29,12 @@ def follow(model: Model, policy: Policy | None) -> Model:
         first_pair=offsets(~taken.terminal),
         pair_action=np.zeros(len(first) - 1, np.int32),
         reward=expected(weight, taken.reward, first),
-        first_outcome=taken.first_outcome[first],
-        probability=taken.probability * spread(weight, taken.first_outcome),
+        outcomes=Outcomes(
+            taken.first_outcome[first], taken.successor, taken.probability * spread(weight, taken.first_outcome)
+        ),
         outcome_reward=paid,
+        reward_error=None if taken.reward_error is None else per_run(np.add, weight * taken.reward_error, first),
+        misplaced=None if taken.misplaced is None else per_run(np.add, weight * taken.misplaced, first),
     )
 
 

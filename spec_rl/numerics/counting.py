@@ -10,7 +10,7 @@ from spec_rl.numerics.bellman import Bellman
 from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.intervals import Spread
 from spec_rl.numerics.kernels import in_blocks
-from spec_rl.problem import Log, Model, Names, Policy
+from spec_rl.problem import Log, Model, Names, Outcomes, Policy
 from spec_rl.problem.arrays import (
     Array,
     Flags,
@@ -146,9 +146,7 @@ class Transitions:
             first_pair=np.append(first_pair, first_pair[-1]),
             pair_action=choices.pair_action[pairs],
             reward=per_run(np.add, paid, first_outcome) / mass,
-            first_outcome=first_outcome,
-            successor=self.successor[kept],
-            probability=times / spread(mass, first_outcome),
+            outcomes=Outcomes(first_outcome, self.successor[kept], times / spread(mass, first_outcome)),
             outcome_reward=paid / times,
             start=np.append(log.start, 0),
             goals=np.zeros(len(self._states), bool),

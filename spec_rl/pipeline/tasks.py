@@ -136,14 +136,14 @@ def _size(problem: Problem) -> str:
     if isinstance(source, Log):
         counts = {"episode": len(source.last_state), "step": len(source.state), "state": len(source.states)}
     else:
-        counts = {"state": len(source.states), "pair": len(source.reward), "outcome": len(source.successor)}
+        counts = {"state": len(source.states), "pair": len(source.reward), "outcome": source.outcomes.count}
     return ", ".join(plural(count, noun) for noun, count in counts.items())
 
 
 def _light(choices: Choices) -> Choices:
     if (
         not isinstance(choices, Model)
-        or len(choices.successor) <= KEPT_OUTCOMES
+        or len(choices.outcomes.successor) <= KEPT_OUTCOMES
         or choices.goals.any()
         or choices.drawing
     ):

@@ -4,6 +4,7 @@ from spec_rl.problem.criteria import Average, Criterion, Discounted, FiniteHoriz
 from spec_rl.problem.log import Log
 from spec_rl.problem.model import Choices, Model
 from spec_rl.problem.names import Names
+from spec_rl.problem.outcomes import Outcomes
 from spec_rl.problem.problem import Policy, Problem
 from spec_rl.problem.result import Result, Stages
 from spec_rl.problem.trace import TraceLine
@@ -17,6 +18,7 @@ __all__ = [
     "Log",
     "Model",
     "Names",
+    "Outcomes",
     "Policy",
     "Problem",
     "Result",

@@ -20,6 +20,7 @@ from spec_rl.problem.arrays import (
     spread,
 )
 from spec_rl.problem.names import Names
+from spec_rl.problem.outcomes import Outcomes
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -74,10 +75,7 @@ class Model(Choices):
     """Each pair's expected reward and outcomes. A state with no pairs is terminal."""
 
     reward: Floats
-    first_outcome: Ints
-    """Pair `p` owns the outcomes `first_outcome[p]:first_outcome[p + 1]`."""
-    successor: Ints
-    probability: Floats
+    outcomes: Outcomes
     start: Floats
     """The probability of starting in each state."""
     goals: Flags
@@ -88,11 +86,30 @@ class Model(Choices):
     """What each state is worth when a horizon runs out."""
     drawing: tuple[str, ...] | None = None
     """The rows of a grid's map."""
+    default_start: bool = False
+    """Whether no start was stated, so that `start` is even over the states that are not terminal."""
+    reward_error: Floats | None = None
+    """How far each expected reward may be from the one that was written, where that is more than its last digit."""
+    misplaced: Floats | None = None
+    """How much of each pair's probability may belong to other successors, as a folded tail's does."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        freeze(self, reward=float, first_outcome=np.int32, successor=np.int32, probability=float)
-        freeze(self, start=float, goals=bool, outcome_reward=float, final_value=float)
+        freeze(self, reward=float, start=float, goals=bool, outcome_reward=float, final_value=float)
+        freeze(self, reward_error=float, misplaced=float)
+
+    @property
+    def first_outcome(self) -> Ints:
+        """Pair `p` owns the outcomes `first_outcome[p]:first_outcome[p + 1]`. Reading them copies out shared rows."""
+        return self.outcomes.unshared.first
+
+    @property
+    def successor(self) -> Ints:
+        return self.outcomes.unshared.successor
+
+    @property
+    def probability(self) -> Floats:
+        return self.outcomes.unshared.probability
 
     @classmethod
     def from_pairs(
@@ -120,21 +137,25 @@ class Model(Choices):
 
     @property
     def is_deterministic(self) -> bool:
-        return len(self.successor) == len(self.reward)
+        return len(self.outcomes.successor) == len(self.outcomes.first) - 1
 
     def select(self, keep: Flags) -> Self:
         """The model with only some pairs. A state that keeps none becomes terminal."""
         pairs = np.flatnonzero(keep)
-        rows, first_outcome = rows_of(self.first_outcome, pairs)
+        return self.with_pairs(pairs, offsets(keep)[self.first_pair])
+
+    def with_pairs(self, pairs: Ints, first_pair: Ints) -> Self:
+        """The model with these pairs, in this order, shared out among the states by `first_pair`."""
+        paid = self.outcome_reward
         return replace(
             self,
-            first_pair=offsets(keep)[self.first_pair],
+            first_pair=first_pair,
             pair_action=self.pair_action[pairs],
             reward=self.reward[pairs],
-            first_outcome=first_outcome,
-            successor=self.successor[rows],
-            probability=self.probability[rows],
-            outcome_reward=None if self.outcome_reward is None else self.outcome_reward[rows],
+            outcomes=self.outcomes.of_pairs(pairs),
+            outcome_reward=None if paid is None else paid[rows_of(self.first_outcome, pairs)[0]],
+            reward_error=None if self.reward_error is None else self.reward_error[pairs],
+            misplaced=None if self.misplaced is None else self.misplaced[pairs],
         )
 
     def among(self, states: Flags) -> Self:
@@ -144,14 +165,14 @@ class Model(Choices):
             part,
             states=self.states.take(states),
             first_pair=offsets(np.diff(part.first_pair)[states]),
-            successor=(np.cumsum(states, dtype=np.int32) - 1)[part.successor],
+            outcomes=replace(part.outcomes, successor=(np.cumsum(states, dtype=np.int32) - 1)[part.outcomes.successor]),
             start=self.start[states],
             goals=self.goals[states],
             final_value=None if self.final_value is None else self.final_value[states],
         )
 
     def with_reward(self, reward: Floats) -> Self:
-        return replace(self, reward=reward, outcome_reward=None)
+        return replace(self, reward=reward, outcome_reward=None, reward_error=None)
 
     def negated(self) -> Self:
         fields = {name: getattr(self, name) for name in ("reward", "outcome_reward", "final_value")}

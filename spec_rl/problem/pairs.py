@@ -8,6 +8,7 @@ from spec_rl import limits
 from spec_rl.diagnostics import SpecError, error, listing
 from spec_rl.problem.arrays import Flags, Floats, Ints, batches, distinct, offsets, per_run, spread
 from spec_rl.problem.names import Names
+from spec_rl.problem.outcomes import Outcomes
 from spec_rl.problem.probabilities import ROUNDING, SUM_TOLERANCE
 
 
@@ -60,9 +61,8 @@ def checked_fields(
         "first_pair": offsets(counts),
         "pair_action": action,
         "reward": reward,
-        "first_outcome": matrix.indptr,
-        "successor": matrix.indices,
-        "probability": _rescaled(matrix.data, matrix.indptr),
+        "outcomes": Outcomes(matrix.indptr, matrix.indices, _rescaled(matrix.data, matrix.indptr)),
+        "default_start": start is None,
         "start": _start(start, ends),
         "goals": np.zeros(states, bool),
     }

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.pipeline.api import load, solve
 from spec_rl.pipeline.solution import Solution
-from spec_rl.problem import Policy, Problem
+from spec_rl.problem import Model, Policy, Problem
 from spec_rl.problem.arrays import magnitude
 from spec_rl.testing import examples, oracle
 from spec_rl.testing.strategies import models
@@ -183,4 +183,5 @@ def _require_right(problem: Problem, result: Solution, tolerance: float) -> None
 def _fingerprint(problem: Problem) -> bytes:
     source = problem.source
     arrays = [value for name in source.__dataclass_fields__ if isinstance(value := getattr(source, name), np.ndarray)]
+    arrays += [source.first_outcome, source.successor, source.probability] if isinstance(source, Model) else []
     return pickle.dumps([array.tolist() for array in arrays] + [problem.policy and problem.policy.probability.tolist()])

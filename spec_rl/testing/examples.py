@@ -74,7 +74,7 @@ def restarting(model: Model) -> Model:
         model,
         states=model.states[:-1],
         first_pair=model.first_pair[:-1],
-        successor=model.successor % (len(model.states) - 1),
+        outcomes=replace(model.outcomes, successor=model.successor % (len(model.states) - 1)),
         start=model.start[:-1],
         goals=model.goals[:-1],
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Where, error, quoted
-from spec_rl.problem import Model, Names
+from spec_rl.problem import Model, Names, Outcomes
 from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, offsets, per_run, rows_of, sort_order, spread
 from spec_rl.problem.model import expected
 from spec_rl.problem.names import sole_action
@@ -61,9 +61,7 @@ def assemble(edges: Edges, start: Floats, goals: Flags, faults: list[Diagnostic]
         first_pair=offsets(np.bincount(state, minlength=len(edges.states))),
         pair_action=action,
         reward=expected(probability, reward, first) if varies else reward[first[:-1]],
-        first_outcome=first,
-        successor=target,
-        probability=probability,
+        outcomes=Outcomes(first, target, probability),
         outcome_reward=reward if varies else None,
         start=start,
         goals=goals,

@@ -92,7 +92,8 @@ def build_grid(section: GridSection, scope: Scope, faults: list[Diagnostic]) -> 
     )
     start = np.zeros(len(edges.states), bool)
     start[state[np.flatnonzero(letters == START) if START in letters else acting]] = True
-    return replace(assemble(edges, evenly(start), np.zeros(len(start), bool), faults), drawing=drawing)
+    model = assemble(edges, evenly(start), np.zeros(len(start), bool), faults)
+    return replace(model, drawing=drawing, default_start=START not in letters)
 
 
 def _moves(here: Ints, letters: Array, width: int, cells: Cells, bump: float) -> tuple[Ints, Floats]:

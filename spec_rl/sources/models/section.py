@@ -36,7 +36,7 @@ def build_model(section: ModelSection, scope: Scope, folder: Path, faults: list[
         faults,
     )
     stop_on_errors(faults)
-    return model
+    return replace(model, default_start=section.start is None)
 
 
 def _read_edges(section: ModelSection, scope: Scope, folder: Path, faults: list[Diagnostic]) -> Edges:

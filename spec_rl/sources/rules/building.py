@@ -8,7 +8,7 @@ import numpy as np
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, SpecError, error, quoted
 from spec_rl.numerics import Graph, report_progress
-from spec_rl.problem import Model, Names, Policy
+from spec_rl.problem import Model, Names, Outcomes, Policy
 from spec_rl.problem.arrays import Flags, Ints, distinct, offsets, per_run, spread
 from spec_rl.problem.model import evenly
 from spec_rl.problem.names import sole_action
@@ -51,7 +51,10 @@ def build_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -
 
     states = program.space.columns(index)
     model = replace(
-        model, states=named(states, program.labels), start=evenly(~model.terminal if start is None else index == start)
+        model,
+        states=named(states, program.labels),
+        start=evenly(~model.terminal if start is None else index == start),
+        default_start=start is None,
     )
     acting = {node: values[~model.terminal] for node, values in states.items()}
     for node in filter(None, [program.final_value, *(program.policy or ())]):
@@ -168,9 +171,11 @@ def _assemble(elimination: Elimination, index: Ints) -> tuple[Model, Flags, Colu
         first_pair=offsets(pairs),
         pair_action=pair_action,
         reward=reward,
-        first_outcome=offsets(outcomes),
-        successor=successor if len(index) == program.space.size else np.searchsorted(index, successor),
-        probability=probability,
+        outcomes=Outcomes(
+            offsets(outcomes),
+            successor if len(index) == program.space.size else np.searchsorted(index, successor),
+            probability,
+        ),
         outcome_reward=paid,
         start=np.zeros(len(index)),
         goals=np.zeros(len(index), bool),
