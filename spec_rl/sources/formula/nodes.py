@@ -1,20 +1,22 @@
 """A checked formula, and its value on columns of numbers.
 
-Everything is a 64-bit float, so nothing overflows in silence or takes long. A step that has no finite value gives
-NaN, which spreads to the result unless it lies in a branch that is not taken.
+Everything is a 64-bit float, so nothing overflows in silence or takes long. A step with no finite value gives NaN.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any, Literal
 
 import numpy as np
 
 from spec_rl.diagnostics import Where
 from spec_rl.problem.arrays import Floats
+from spec_rl.sources.formula.arithmetic import MAY_BE_INFINITE, OPERATIONS, Number, decimal, entry, rounded
 
 Kind = Literal["number", "name"]
+BLOCK_ROWS = 1 << 15
+COLUMN_ROUNDINGS = 4
+"""A column may be the result of an earlier formula, whose error is no longer known."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,78 +38,38 @@ class Node:
 Columns = dict[Node, Floats]
 
 
-def _test(compare: np.ufunc) -> Callable[[Floats, Floats], Floats]:
-    return lambda left, right: compare(left, right) + 0 * left + 0 * right
-
-
-def _choose(test: Floats, chosen: Floats | float, otherwise: Floats | float) -> Floats:
-    value: Floats = np.where(test != 0, chosen, otherwise) + 0 * test
-    return value
-
-
-def _truth(value: Floats) -> Floats:
-    return _choose(value, 1.0, 0.0)
-
-
-def _round(value: Floats, digits: Floats | float = 0.0) -> Floats:
-    rounded: Floats = np.round(value * 10.0**digits) / 10.0**digits
-    return rounded
-
-
-OPERATIONS: dict[str, Callable[..., Floats]] = {
-    "+": np.add,
-    "-": np.subtract,
-    "*": np.multiply,
-    "/": np.divide,
-    "//": np.floor_divide,
-    "%": np.mod,
-    "**": lambda base, power: np.power(base, power) + 0 * base + 0 * power,
-    "negative": np.negative,
-    "==": _test(np.equal),
-    "!=": _test(np.not_equal),
-    "<": _test(np.less),
-    "<=": _test(np.less_equal),
-    ">": _test(np.greater),
-    ">=": _test(np.greater_equal),
-    "not": lambda value: 1 - _truth(value),
-    "and": lambda left, right: _choose(left, _truth(right), 0.0),
-    "or": lambda left, right: _choose(left, 1.0, _truth(right)),
-    "if": _choose,
-    "min": lambda *values: reduce(np.minimum, values),
-    "max": lambda *values: reduce(np.maximum, values),
-    "abs": np.abs,
-    "floor": np.floor,
-    "ceil": np.ceil,
-    "round": _round,
-    "sqrt": np.sqrt,
-    "exp": np.exp,
-    "log": np.log,
-    "clip": lambda value, low, high: np.minimum(np.maximum(value, low), high),
-}
-MAY_BE_INFINITE = {"+", "-", "*", "/", "//", "**", "round", "exp", "log"}
-
-
 def evaluate(node: Node, columns: Columns) -> Floats:
-    """The node's value, which `columns` remembers along with those of its parts. A constant stays a single number."""
-    if node not in columns:
-        if node.operation == "constant":
-            return np.array(node.value)
-        arguments = [evaluate(argument, columns) for argument in node.arguments]
-        with np.errstate(all="ignore"):
-            value = (
-                _entry(node.value, arguments) if node.operation == "index" else OPERATIONS[node.operation](*arguments)
-            )
-        if node.operation in MAY_BE_INFINITE and (infinite := np.isinf(value)).any():
-            value = np.where(infinite, np.nan, value)
-        columns[node] = value
-    return columns[node]
+    """The node's value on each row. A constant stays a single number."""
+    if node.operation == "constant":
+        return np.array(node.value)
+    if node in columns:
+        return columns[node]
+    given = {part: columns[part] for part in walk([node], lambda part: part not in columns) if part in columns}
+    with np.errstate(all="ignore"):
+        blocks = [decimal(_number(node, block)) for block in _blocks(given)]
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
-def _entry(table: Floats, indices: list[Floats]) -> Floats:
-    inside = reduce(
-        np.logical_and, ((at >= 0) & (at < size) & (at == np.floor(at)) for at, size in zip(indices, table.shape))
-    )
-    return np.where(inside, table[tuple(np.where(inside, at, 0).astype(int) for at in indices)], np.nan)
+def _blocks(columns: Columns) -> Iterator[dict[Node, Number]]:
+    """A few rows at a time, so that the steps between stay in the processor's cache."""
+    for begin in range(0, max([1, *map(np.size, columns.values())]), BLOCK_ROWS):
+        rows = slice(begin, begin + BLOCK_ROWS)
+        yield {
+            node: rounded(values[rows] if np.size(values) > 1 else values, COLUMN_ROUNDINGS)
+            for node, values in columns.items()
+        }
+
+
+def _number(node: Node, known: dict[Node, Number]) -> Number:
+    if node.operation == "constant":
+        return rounded(np.array(node.value))
+    if node not in known:
+        arguments = [_number(argument, known) for argument in node.arguments]
+        number = entry(node.value, *arguments) if node.operation == "index" else OPERATIONS[node.operation](*arguments)
+        if node.operation in MAY_BE_INFINITE and (infinite := np.isinf(number.value)).any():
+            number = number._replace(value=np.where(infinite, np.nan, number.value))
+        known[node] = number
+    return known[node]
 
 
 def culprit(node: Node, columns: Columns) -> Node:

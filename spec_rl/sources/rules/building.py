@@ -18,7 +18,7 @@ from spec_rl.sources.rules.expansion import Expansion, expand
 from spec_rl.sources.rules.explanation import explain, out_of_range, situation, undefined
 from spec_rl.sources.rules.outcomes import Elimination
 from spec_rl.sources.rules.program import Program, compile_rules
-from spec_rl.sources.rules.variables import NEAR, alike, named
+from spec_rl.sources.rules.variables import alike, matches, named
 from spec_rl.spec.sections import RulesSection
 
 SAMPLE = 12
@@ -190,7 +190,7 @@ def _policy(program: Program, model: Model, states: Columns, actions: Columns) -
     }
     taken = np.ones(len(model.reward), bool)
     for node, values in wanted.items():
-        taken &= np.abs(actions[node][model.pair_action] - spread(values, model.first_pair)) <= NEAR
+        taken &= matches(spread(values, model.first_pair), actions[node][model.pair_action], actions[node])
     if (stuck := ~per_run(np.logical_or, taken, model.first_pair) & ~model.terminal).any():
         where, what = (
             situation(program, {node: values[np.argmax(stuck)] for node, values in one.items()})

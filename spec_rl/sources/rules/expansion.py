@@ -11,7 +11,7 @@ from spec_rl.problem.model import expected
 from spec_rl.sources.formula.nodes import Columns, Node, evaluate
 from spec_rl.sources.rules.outcomes import Elimination
 from spec_rl.sources.rules.program import Program
-from spec_rl.sources.rules.variables import NEAR, Variable
+from spec_rl.sources.rules.variables import Variable
 
 
 class Pairs(NamedTuple):
@@ -72,7 +72,7 @@ def _with_each(pairs: Pairs, variable: Variable) -> Pairs:
             np.full(len(pairs.owner), 0 if variable.values is None else len(variable.values)),
         )
     else:
-        low, high = np.ceil(pairs.values(variable.ends[0]) - NEAR), np.floor(pairs.values(variable.ends[1]) + NEAR)
+        low, high = np.ceil(pairs.values(variable.ends[0])), np.floor(pairs.values(variable.ends[1]))
         sizes = np.nan_to_num(np.clip(high / 2 - low / 2, -0.5, 1e18) * 2 + 1)
     if sizes.sum() > limits.DRAW_ROWS:
         message = (

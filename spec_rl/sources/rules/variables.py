@@ -8,12 +8,13 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError, error, quoted
 from spec_rl.problem import Names
-from spec_rl.problem.arrays import Array, Floats, Ints, group_rows
+from spec_rl.problem.arrays import Array, Flags, Floats, Ints, group_rows
 from spec_rl.problem.names import label
-from spec_rl.sources.formula.nodes import Columns, Node
+from spec_rl.sources.formula.arithmetic import rounded
+from spec_rl.sources.formula.nodes import COLUMN_ROUNDINGS, Columns, Node
 
 NEAR = 1e-9
-"""Arithmetic such as 0.1 + 0.2 still finds its value in a range."""
+"""A third still finds its place in a list that has 0.3333333333."""
 
 
 class Variable(NamedTuple):
@@ -40,7 +41,16 @@ class StateVariable(NamedTuple):
         else:
             order = np.argsort(self.values)
             nearest = order[np.searchsorted((self.values[order][1:] + self.values[order][:-1]) / 2, value)]
-        return np.where(np.abs(self.at(nearest) - value) <= NEAR, nearest, -1)
+        return np.where(matches(value, self.at(nearest), self.values), nearest, -1)
+
+
+def matches(value: Floats, candidate: Floats, listed: Floats | None) -> Flags:
+    """Whether a formula's value means this one of a variable's values, which are `listed` or else whole numbers."""
+    tolerance: Floats | float = NEAR
+    if listed is not None:
+        spacing = np.diff(np.unique(listed)).min(initial=np.abs(listed).max())
+        tolerance = min(NEAR, 1e-6 * spacing) + rounded(candidate, COLUMN_ROUNDINGS).error
+    return np.abs(candidate - value) <= tolerance
 
 
 class StateSpace:
