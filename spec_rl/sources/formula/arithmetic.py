@@ -77,38 +77,40 @@ def _where(test: Flags, chosen: Number, otherwise: Number) -> Floats:
     return chosen.error if chosen.exact and otherwise.exact else np.where(test, chosen.error, otherwise.error)
 
 
-def _scaled(number: Number, slope: Callable[[], Floats]) -> Floats:
-    """What an argument's error adds to a result's. An exact row adds nothing, even where the slope is infinite."""
-    return number.error if number.exact else np.fmax(number.error * np.abs(slope()), 0)
+def _scaled(number: Number, times: Floats | float = 1.0, over: Floats | None = None) -> Floats:
+    """What an argument's error adds to a result's. Dividing first avoids overflow, and 0 / 0 counts as 0."""
+    if number.exact:
+        return number.error
+    return np.fmax(np.abs((number.error if over is None else number.error / over) * times), 0)
 
 
-def _closed(value: Floats, inherited: Floats) -> Number:
-    """A sum or a product, which is exact if its arguments are."""
+def _sum_or_product(value: Floats, inherited: Floats) -> Number:
+    """It is exact if its arguments are."""
     number = Number(value, inherited)
     return number if number.exact else Number(value, inherited + ROUNDING * np.abs(value) * (inherited > 0))
 
 
-def _open(value: Floats, inherited: Floats) -> Number:
+def _inexact(value: Floats, inherited: Floats) -> Number:
     """A result that may be rounded even if its arguments are exact."""
     return Number(value, inherited + rounded(value).error)
 
 
 def _add(left: Number, right: Number) -> Number:
-    return _closed(left.value + right.value, left.error + right.error)
+    return _sum_or_product(left.value + right.value, left.error + right.error)
 
 
 def _subtract(left: Number, right: Number) -> Number:
-    return _closed(left.value - right.value, left.error + right.error)
+    return _sum_or_product(left.value - right.value, left.error + right.error)
 
 
 def _multiply(left: Number, right: Number) -> Number:
-    return _closed(left.value * right.value, _scaled(left, lambda: right.value) + _scaled(right, lambda: left.value))
+    return _sum_or_product(left.value * right.value, _scaled(left, right.value) + _scaled(right, left.value))
 
 
 def _divide(left: Number, right: Number) -> Number:
     right = _near_zero(right)
     value = left.value / right.value
-    return _open(value, _scaled(left, lambda: 1 / right.value) + _scaled(right, lambda: value / right.value))
+    return _inexact(value, _scaled(left, over=right.value) + _scaled(right, value, over=right.value))
 
 
 def _floor_divide(left: Number, right: Number) -> Number:
@@ -124,16 +126,24 @@ def _modulo(left: Number, right: Number) -> Number:
 def _power(base: Number, power: Number) -> Number:
     base, power = _near_zero(base), _near_whole(power)
     value = np.power(base.value, power.value) + 0 * base.value + 0 * power.value
-    from_base = _scaled(base, lambda: value * power.value / base.value)
-    return _open(value, from_base + _scaled(power, lambda: value * np.log(base.value)))
+    relative = _scaled(base, power.value, over=base.value) + _scaled(power, np.log(base.value))
+    return _inexact(value, _scaled(Number(value, relative), value))
 
 
-def _smooth(function: np.ufunc, slope: Callable[[Floats], Floats]) -> Callable[[Number], Number]:
-    def apply(number: Number) -> Number:
-        number = _near_zero(number)
-        return _open(function(number.value), _scaled(number, lambda: slope(number.value)))
+def _sqrt(number: Number) -> Number:
+    number = _near_zero(number)
+    value = np.sqrt(number.value)
+    return _inexact(value, _scaled(number, 0.5, over=value))
 
-    return apply
+
+def _exp(number: Number) -> Number:
+    value = np.exp(number.value)
+    return _inexact(value, _scaled(number, value))
+
+
+def _log(number: Number) -> Number:
+    number = _near_zero(number)
+    return _inexact(np.log(number.value), _scaled(number, over=number.value))
 
 
 def _floor(number: Number) -> Number:
@@ -194,9 +204,9 @@ OPERATIONS: dict[str, Callable[..., Number]] = {
     "floor": _floor,
     "ceil": lambda number: Number(np.ceil(_near_whole(number).value)),
     "round": _round,
-    "sqrt": _smooth(np.sqrt, lambda x: 0.5 / np.sqrt(x)),
-    "exp": _smooth(np.exp, np.exp),
-    "log": _smooth(np.log, np.reciprocal),
+    "sqrt": _sqrt,
+    "exp": _exp,
+    "log": _log,
     "clip": lambda number, low, high: _min(_max(number, low), high),
 }
 MAY_BE_INFINITE = {"+", "-", "*", "/", "//", "%", "**", "round", "exp", "log"}
