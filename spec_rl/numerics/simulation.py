@@ -1,5 +1,8 @@
 """From a model to a log."""
 
+import math
+from dataclasses import dataclass
+
 import numpy as np
 
 from spec_rl import limits
@@ -12,6 +15,28 @@ from spec_rl.problem.arrays import Ints
 
 BLOCK_STEPS = 1 << 16
 NO_ROOM = 2**62
+SURE = 6
+"""How many standard errors rule out chance."""
+
+
+@dataclass
+class Lengths:
+    """Sums over the finished episodes, which tell early that a log will be too long."""
+
+    count: int = 0
+    total: int = 0
+    squares: float = 0.0
+
+    def add(self, ends: Ints) -> None:
+        """Each end is the number of steps in the log up to there."""
+        lengths = np.diff(ends, prepend=self.total)
+        self.count += len(lengths)
+        self.total += int(lengths.sum())
+        self.squares += float(np.square(lengths, dtype=float).sum())
+
+    def least_mean(self) -> float:
+        """A lower confidence bound. The squares are not centred, so a few equal lengths prove nothing."""
+        return max((self.total - SURE * math.sqrt(self.squares)) / max(self.count, 1), 1.0)
 
 
 def simulate(
@@ -25,17 +50,18 @@ def simulate(
     world, noise = World.of(model, anywhere), Noise(seed)
     choose = alias_table(policy.probability, model.first_pair)
     walker = np.array([-1, 0, episodes or NO_ROOM])  # its state, its episode's length, the episodes left to begin
-    blocks, done = [], 0
+    blocks, done, lengths = [], 0, Lengths()
     while walker[0] >= 0 or walker[2] > 0:
         record = np.empty((3, BLOCK_STEPS), np.int32)
         work = 30 * (min(episodes * max_steps, BLOCK_STEPS) if episodes else steps)
         taken = _walk.sized(work)(world, choose, max_steps, walker, noise.take(3 * BLOCK_STEPS), record)
         blocks.append(record[:, :taken])
+        lengths.add(done + 1 + np.flatnonzero(record[2, :taken]))
         done += taken
         report_progress(f"simulated {done:,} steps")
         if episodes is None and done >= steps:
             walker[2] = 0
-        if done > limits.SIMULATED_STEPS:
+        if done + (walker[2] * lengths.least_mean() if episodes else 0) > limits.SIMULATED_STEPS:
             message = (
                 f"A simulated log is limited to {limits.SIMULATED_STEPS:,} steps. Lower `episodes` or `max_steps`."
             )
