@@ -15,7 +15,7 @@ def run_and_report(paths: tuple[str, ...], request: Request, style: str, strict:
     with progress():
         report = run_specs(find_specs(paths), request)
     if style == "json":
-        shared.show(json.render(report))
+        shared.show("\n".join(json.render(report)))
     elif style == "github":
         shared.show(github.render(report, request.mode), annotations=True)
     elif style == "junit":

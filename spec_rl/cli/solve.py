@@ -45,6 +45,7 @@ def command(context: click.Context, /, paths: tuple[str, ...], style: str, outpu
                 saving.save(report, output)
     except SpecError as failure:
         report.general += failure.diagnostics
-    shared.show(json.render(report) if style == "json" else results.render(report))
+    for block in json.render(report) if style == "json" else [results.render(report)]:
+        shared.show(block)
     shared.complain(report.diagnostics if style == "text" else ())
     context.exit(exit_status(report.diagnostics))

@@ -12,7 +12,7 @@ SUFFIXES = (".json", ".csv", ".parquet")
 
 def save(report: Report, path: Path) -> None:
     if path.suffix.lower() == ".json":
-        write_whole(path, lambda file: file.write(json.render(report).encode() + b"\n"))
+        write_whole(path, lambda file: file.writelines(block.encode() + b"\n" for block in json.render(report)))
         return
     from spec_rl.output import tables
 

@@ -1,31 +1,67 @@
 """A result as a tidy table: a row for each state, and for each stage under a horizon."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from spec_rl.problem import Choices, Names, Result
+from spec_rl.problem import Choices, Names, Result, Stages
 from spec_rl.problem.arrays import Array
 from spec_rl.problem.findings import Baseline, LogSummary
 from spec_rl.sources.policies.columns import free_title
 
 
-def stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(frames, how="diagonal_relaxed")
+class Named(NamedTuple):
+    """A column of names, and one for each of their variables."""
+
+    text: pl.Series
+    variables: dict[str, pl.Series]
 
 
-def frame_of(result: Result, choices: Choices, constants: dict[str, Any], sweep: Mapping[str, Any]) -> pl.DataFrame:
-    values, choice = result.stages or (result.values[None], None if result.choice is None else result.choice[None])
-    stage, state = np.divmod(np.arange(values.size), len(result.values))
-    columns: dict[str, Any] = {"stage": stage} if result.stages else {}
-    _add_names(columns, "state", choices.states, pl.Series(state))
-    columns["value"] = values.ravel() + 0.0
-    if choice is not None:
-        pair = pl.Series(choice.ravel()).replace(-1, None)
-        _add_names(columns, "action", choices.actions, pl.Series(choices.pair_action).gather(pair))
+def aligned(tables: list[Iterator[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+    """Every batch of every table, with the columns of them all."""
+    firsts = list(map(next, tables))
+    empty = pl.concat([first.clear() for first in firsts], how="diagonal_relaxed")
+    for first, rest in zip(firsts, tables):
+        for frame in chain([first], rest):
+            yield pl.concat([empty, frame], how="diagonal_relaxed")
+
+
+def frames_of(
+    result: Result, choices: Choices, constants: Mapping[str, Any], sweep: Mapping[str, Any]
+) -> Iterator[pl.DataFrame]:
+    """A batch of stages at a time, since a table is many times the size of the values in it."""
+    stages = result.stages or Stages(result.values[None], None if result.choice is None else result.choice[None])
+    states, actions = _named(choices.states), _named(choices.actions)
+    first = 0
+    for batch in stages.batches():
+        columns = _columns(result, choices, states, actions, batch, first)
+        first += len(batch.values)
+        leading = dict(constants)
+        for key, value in sweep.items():
+            leading[free_title(key, "sweep", columns)] = (
+                json.dumps(value, default=str) if isinstance(value, list | dict) else value
+            )
+        yield (
+            pl.DataFrame(columns)
+            .fill_nan(None)
+            .select(*(pl.lit(value).alias(name) for name, value in leading.items()), pl.all())
+        )
+
+
+def _columns(
+    result: Result, choices: Choices, states: Named, actions: Named, stages: Stages, first: int
+) -> dict[str, Any]:
+    stage, state = np.divmod(np.arange(stages.values.size), len(result.values))
+    columns: dict[str, Any] = {"stage": first + stage} if result.stages else {}
+    _add_names(columns, "state", states, pl.Series(state))
+    columns["value"] = stages.values.ravel() + 0.0
+    if stages.choice is not None:
+        pair = pl.Series(stages.choice.ravel()).replace(-1, None)
+        _add_names(columns, "action", actions, pl.Series(choices.pair_action).gather(pair))
         if (log := result.finding(LogSummary)) and log.action_counts is not None:
             columns["count"] = pl.Series(log.action_counts).gather(pair)
     if result.intervals is not None:
@@ -34,27 +70,22 @@ def frame_of(result: Result, choices: Choices, constants: dict[str, Any], sweep:
         columns["visits"] = result.visits[state]
     if (baseline := result.finding(Baseline)) and not result.stages:
         columns["baseline"] = baseline.values
-
-    for key, value in sweep.items():
-        constants[free_title(key, "sweep", columns)] = (
-            json.dumps(value, default=str) if isinstance(value, list | dict) else value
-        )
-    return (
-        pl.DataFrame(columns)
-        .fill_nan(None)
-        .select(*(pl.lit(value).alias(name) for name, value in constants.items()), pl.all())
-    )
+    return columns
 
 
-def _add_names(columns: dict[str, Any], role: str, names: Names, rows: pl.Series) -> None:
-    """A column of names, and one for each of their variables."""
-    columns[role] = _text(names).gather(rows)
+def _add_names(columns: dict[str, Any], role: str, names: Named, rows: pl.Series) -> None:
+    columns[role] = names.text.gather(rows)
     for variable, values in names.variables.items():
-        columns[free_title(variable, role, columns)] = _series(values).gather(rows)
+        columns[free_title(variable, role, columns)] = values.gather(rows)
+
+
+def _named(names: Names) -> Named:
+    variables = {variable: _series(column).scatter(names.blanks, None) for variable, column in names.variables.items()}
+    return Named(_text(names).scatter(names.blanks, names.blank), variables)
 
 
 def _series(column: Array) -> pl.Series:
-    return pl.Series(column.tolist(), dtype=pl.String) if column.dtype.kind in "OU" else pl.Series(column)
+    return pl.Series(column.tolist(), dtype=pl.String) if column.dtype.kind in "OU" else pl.Series(np.asarray(column))
 
 
 def _text(names: Names) -> pl.Series:
@@ -63,7 +94,6 @@ def _text(names: Names) -> pl.Series:
     if any(column.dtype.kind != "i" for column in columns.values()):
         return pl.Series(names.text, dtype=pl.String)
     parts = [
-        pl.lit(f"{name}=" if name else "") + pl.lit(pl.Series(column)).cast(pl.String)
-        for name, column in columns.items()
+        pl.lit(f"{name}=" if name else "") + pl.lit(_series(column)).cast(pl.String) for name, column in columns.items()
     ]
     return pl.select(pl.concat_str(parts, separator=",")).to_series()

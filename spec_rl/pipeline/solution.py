@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ import numpy as np
 from spec_rl.problem import Choices, Criterion, Model, Names, Result, goals
 from spec_rl.problem.arrays import Flags, Floats, Ints
 from spec_rl.problem.findings import Assumptions, Baseline, Curve, FindingContext, Grade, LogSummary, OffPolicy
-from spec_rl.problem.naming import by_pair, by_state, chosen_actions, flagged_actions, plain
+from spec_rl.problem.naming import by_pair, by_stage, by_state, chosen_actions, flagged_actions, plain
 
 if TYPE_CHECKING:
     import polars as pl
@@ -112,6 +112,10 @@ class Solution(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data with names for keys: one entry of the JSON output's `results`."""
+        return self.to_dict_with(self.stages and by_stage(self.choices, *self.stages))
+
+    def to_dict_with(self, stages: object) -> dict[str, Any]:
+        """The same around the given `stages`, which a writer may name a batch at a time."""
         choices = self.choices
         data: dict[str, Any] = {
             "spec": self.spec,
@@ -125,7 +129,7 @@ class Solution(Result):
             "q_percent": by_pair(choices, self.q_percent),
             "paths": self.paths,
             **plain({"start_value": self.start_value, "start_interval": self.start_interval, "gain": self.gain}),
-            "stages": self.stages and list(map(self._stage, range(len(self.stages.values)))),
+            "stages": stages,
             "error_bound": self.error_bound,
             "intervals": by_state(choices, self.intervals),
             "visits": by_state(choices, self.visits),
@@ -139,11 +143,6 @@ class Solution(Result):
             for key, part in ({} if finding is self.log else finding.to_dict(self.context)).items():
                 data[key] = (data.get(key) or {}) | part
         return data
-
-    def _stage(self, stage: int) -> dict[str, Any]:
-        assert self.stages is not None
-        values, choice = self.stages.values[stage], None if self.stages.choice is None else self.stages.choice[stage]
-        return {"values": by_state(self.choices, values), "policy": chosen_actions(self.choices, choice, values)}
 
     def to_frame(self) -> pl.DataFrame:
         """A Polars table with a row for each state, and for each stage under a horizon."""
@@ -163,14 +162,20 @@ class Solutions(list[Solution]):
 
     def to_frame(self) -> pl.DataFrame:
         """One Polars table of them all, as `--output` saves it."""
-        from spec_rl.pipeline.frames import frame_of, stacked
+        import polars as pl
 
-        several, frames = len({result.spec for result in self}) > 1, []
+        return pl.concat(self.frames())
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """That table in batches of rows, all with the same columns."""
+        from spec_rl.pipeline.frames import aligned, frames_of
+
+        several, tables = len({result.spec for result in self}) > 1, []
         for result, label in zip(self, labels(self)):
             constants = {"spec": (result.spec or "").encode(errors="replace").decode()} if several else {}
             constants |= {"algorithm": label} | ({"verdict": result.verdict} if result.verdict else {})
-            frames.append(frame_of(result, result.choices, constants, result.sweep or {}))
-        return stacked(frames)
+            tables.append(frames_of(result, result.choices, constants, result.sweep or {}))
+        return aligned(tables)
 
 
 def labels(results: Sequence[Solution]) -> list[str]:

@@ -18,10 +18,12 @@ class Names(Sequence[str]):
     """Text for each index, built only when it is read: a million states need no million strings to be solved.
 
     Names come from labels (text or integers), or from one column for each variable, as in `a=1,b=2`.
+    An entry that is masked in the columns has no variables, and is named `blank`.
     A name is found under any spelling that looks like it.
     """
 
-    def __init__(self, labels: Iterable[str] | Array | Mapping[str, Array]) -> None:
+    def __init__(self, labels: Iterable[str] | Array | Mapping[str, Array], blank: str = "") -> None:
+        self.blank = blank
         self.variables: Mapping[str, Array] = labels if isinstance(labels, Mapping) else {}
         if isinstance(labels, Mapping):
             labels = next(iter(labels.values()))
@@ -44,13 +46,28 @@ class Names(Sequence[str]):
             return cls(sorted(map(plain_spelling, names), key=int))
         return cls(names)
 
+    def with_blank(self, name: str) -> "Names":
+        """With one entry more, for which the variables have no values."""
+        last = np.arange(len(self) + 1) == len(self)
+        columns = {variable: np.append(column, column[:1]) for variable, column in self.variables.items()}
+        return Names({variable: np.ma.masked_array(column, last) for variable, column in columns.items()}, name)
+
     def take(self, indices: Ints | Flags | slice) -> "Names":
         columns = {variable: column[indices] for variable, column in self.variables.items()}
-        return Names(columns or self.labels[indices])
+        return Names(columns or self.labels[indices], self.blank)
 
     def same_as(self, other: "Names") -> bool:
         mine, theirs = ([names.labels, *names.variables.values()] for names in (self, other))
-        return list(self.variables) == list(other.variables) and all(map(np.array_equal, mine, theirs))
+        return (
+            (list(self.variables), self.blank) == (list(other.variables), other.blank)
+            and all(map(np.array_equal, mine, theirs))
+            and np.array_equal(self.blanks, other.blanks)
+        )
+
+    @property
+    def blanks(self) -> Ints:
+        """The entries that have no variables."""
+        return np.flatnonzero(getattr(self.labels, "mask", False))
 
     def find(self, name: str) -> int | None:
         if (index := self._positions.get(name)) is not None:
@@ -73,7 +90,10 @@ class Names(Sequence[str]):
         if not self.variables:
             return list(map(str, self.labels.tolist()))
         parts = [[f"{name}={label(value)}" for value in column.tolist()] for name, column in self.variables.items()]
-        return list(map(",".join, zip(*parts)))
+        text = list(map(",".join, zip(*parts)))
+        for index in self.blanks:
+            text[index] = self.blank
+        return text
 
     @cached_property
     def _positions(self) -> dict[str, int]:

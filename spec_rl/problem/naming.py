@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -43,12 +43,23 @@ def by_pair(choices: Choices, array: Array | None) -> dict[str, dict[str, Any]] 
 
 
 def chosen_actions(choices: Choices, choice: Ints | None, values: Floats) -> dict[str, str | None] | None:
-    """Terminal states are left out, and a state with nothing to recommend has `None`."""
-    if choice is None:
-        return None
-    actions = np.array([*choices.actions, None], object)[np.append(choices.pair_action, -1)[choice]]
-    listed = ((choice >= 0) | np.isnan(values)).tolist()
-    return {state: action for state, action, keep in zip(choices.states, actions.tolist(), listed) if keep}
+    return None if choice is None else _policies(choices, choice[None], values[None])[0]
+
+
+def by_stage(choices: Choices, values: Floats, choice: Ints | None) -> list[dict[str, Any]]:
+    states, entries = choices.states.text, iter(plain(values.ravel()))
+    policies = [None] * len(values) if choice is None else _policies(choices, choice, values)
+    # Each `zip` takes one stage's entries, since it stops at the last state.
+    return [{"values": dict(zip(states, entries)), "policy": policy} for policy in policies]
+
+
+def _policies(choices: Choices, choice: Ints, values: Floats) -> list[dict[str, str | None]]:
+    """One for each row. Terminal states are left out, and a state with nothing to recommend has `None`."""
+    states, chosen = choices.states.text, choice >= 0
+    actions = np.full(choice.shape, None)
+    actions[chosen] = np.array(choices.actions.text, object)[choices.pair_action[choice[chosen]]]
+    listed = (chosen | np.isnan(values)).tolist()
+    return [dict(compress(zip(states, row), keep)) for row, keep in zip(actions.tolist(), listed)]
 
 
 def flagged_actions(choices: Choices, flags: Flags | None) -> dict[str, list[str]] | None:

@@ -1,6 +1,6 @@
 """What an algorithm returns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Annotated, NamedTuple, Self, TypeVar
 
@@ -14,6 +14,7 @@ from spec_rl.problem.signs import IN_REWARD_UNITS, Amount, Interval, negated_fie
 from spec_rl.problem.trace import TraceLine
 
 F = TypeVar("F", bound=Finding)
+BATCH_VALUES = 1 << 17
 
 
 class Stages(NamedTuple):
@@ -21,6 +22,13 @@ class Stages(NamedTuple):
 
     values: Floats
     choice: Ints | None
+
+    def batches(self) -> Iterator["Stages"]:
+        """Runs of whole stages, small enough to hold with their names."""
+        size = max(BATCH_VALUES // self.values.shape[1], 1)
+        for first in range(0, len(self.values), size):
+            rows = slice(first, first + size)
+            yield Stages(self.values[rows], None if self.choice is None else self.choice[rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -80,7 +80,7 @@ def build_grid(section: GridSection, scope: Scope, faults: list[Diagnostic]) -> 
     states = Names({"row": row, "col": column})
     shares = [1 - slip, slip / 2, slip / 2]
     edges = Edges(
-        states=Names([*states, "end"]) if kept[-1] else states,
+        states=states.with_blank("end") if kept[-1] else states,
         actions=Names(list(MOVES)),
         source=np.repeat(state[acting], DIRECTIONS.size),
         action=np.tile(np.repeat(np.arange(4), 3), len(acting)),
@@ -116,7 +116,7 @@ def _rows(section: GridSection, faults: list[Diagnostic]) -> tuple[str, ...]:
     """Spaces only lay the map out."""
     lines = [(found.start(), found[0]) for found in re.finditer(r"\S.*", section.map)]
     rows = tuple("".join(line.split()) for _, line in lines)
-    if not rows or len(section.map) > limits.STATES:
+    if not 1 <= sum(map(len, rows)) <= limits.STATES:
         faults.append(error("invalid-grid", f"The map needs from 1 to {limits.STATES:,} cells.", MAP))
     for (offset, _), row in zip(lines, rows):
         if len(row) != len(rows[0]):

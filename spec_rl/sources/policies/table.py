@@ -29,7 +29,7 @@ def read_policy_table(name: str, source: Model | Log, folder: Path, faults: list
     table = TableReader([(sheet, roles)], layout, faults)
     (states, state), (actions, action) = (read_names(table, role, names, faults) for role, names in known.items())
     numbers = {role: table.numbers(role) for role in ("probability", "stage") if role in roles}
-    table.require(next(role for role in roles if role.startswith("state")), state < 0)
+    table.require(next(role for role in roles if role.startswith("state")), (state < 0) & (action >= 0))
     for role, column in numbers.items():
         table.require(role, np.isnan(column) & (action >= 0))
     rows, stage = np.flatnonzero(action >= 0), numbers.get("stage")

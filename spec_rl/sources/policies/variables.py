@@ -23,7 +23,7 @@ def read_names(table: TableReader, role: str, known: Names, faults: list[Diagnos
     index = np.append(find_saved(known, names), -1)[code]
     values, filled = {}, {}
     for variable, column in columns.items():
-        values[variable], filled[variable] = _values(table, column, known.variables[variable])
+        values[variable], filled[variable] = _values(table, column, np.ma.compressed(known.variables[variable]))
 
         def disagrees(row: int, column: str = column, given: Array = values[variable]) -> Diagnostic:
             title = quoted(table.titles(column)[0])
@@ -33,7 +33,7 @@ def read_names(table: TableReader, role: str, known: Names, faults: list[Diagnos
             )
             return error("invalid-policy", message, table.place(row, column))
 
-        differs = known.variables[variable][index] != values[variable]
+        differs = np.ma.filled(known.variables[variable][index] != values[variable], True)
         report_rows(faults, differs & filled[variable] & (index >= 0), disagrees)
 
     unnamed = (code < 0) & np.logical_or.reduce(list(filled.values()))
