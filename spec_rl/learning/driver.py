@@ -7,7 +7,7 @@ import numpy as np
 from spec_rl.learning.agent import Agent, Step
 from spec_rl.numerics.compiling import is_kept
 from spec_rl.numerics.kernels import signed
-from spec_rl.numerics.sampling import ONE, World, sample_outcome, sample_start
+from spec_rl.numerics.sampling import ONE, World, paid, sample_outcome, sample_start
 from spec_rl.problem.arrays import Floats, Ints
 
 NOT_AVAILABLE = "the agent took a pair that is not one of its state's"
@@ -70,7 +70,10 @@ def play(agent: Agent, world: World, lanes: Lanes, episodes: int, noise: Ints) -
 
         for lane in range(width):
             outcome = sample_outcome(world, lanes.pair[lane], for_moving[lane])
-            lanes.next_state[lane], lanes.reward[lane] = world.successor[outcome], world.reward[outcome]
+            lanes.next_state[lane], lanes.reward[lane] = (
+                world.successor[outcome],
+                paid(world, lanes.pair[lane], outcome),
+            )
 
         for lane in range(width if lanes.looks_ahead else 0):
             acts = lanes.length[lane] >= 0 and not _is_terminal(world, lanes.next_state[lane])
@@ -110,10 +113,7 @@ def _begin(agent: Agent, world: World, lanes: Lanes, lane: int, for_starting: in
 
 def _step(world: World, lanes: Lanes, lane: int) -> Step:
     state, pair, next_state = signed(lanes.state[lane]), signed(lanes.pair[lane]), signed(lanes.next_state[lane])
-    ended, deterministic = (
-        _is_terminal(world, next_state),
-        world.first_outcome[pair + 1] - world.first_outcome[pair] == 1,
-    )
+    ended, deterministic = _is_terminal(world, next_state), world.end[pair] - world.begin[pair] == 1
     return Step(state, pair, lanes.reward[lane], next_state, lanes.next_pair[lane], ended, deterministic, lane, 1.0)
 
 

@@ -13,7 +13,7 @@ from spec_rl.learning.driver import NOISE_PER_ROUND, NOT_AVAILABLE, Lanes, play
 from spec_rl.learning.results import learned
 from spec_rl.numerics import follow, report_progress
 from spec_rl.numerics.kernels import ahead, unboxed
-from spec_rl.numerics.sampling import ONE, Noise, World, sample_outcome, sample_start
+from spec_rl.numerics.sampling import ONE, Noise, World, paid, sample_outcome, sample_start
 from spec_rl.problem import Problem, Result
 from spec_rl.problem.arrays import Floats, Ints, per_run
 from spec_rl.problem.findings import Curve
@@ -119,7 +119,7 @@ class Environment:
         if self._state < 0 or not world.first_pair[self._state] <= pair < world.first_pair[self._state + 1]:
             raise ValueError("`reset` must begin each episode" if self._state < 0 else NOT_AVAILABLE)
         outcome = sample_outcome(world, pair, int(self.random.random() * ONE))
-        state, reward = world.successor[outcome], world.reward[outcome]
+        state, reward = world.successor[outcome], paid(world, pair, outcome)
         self._state, self._length, self._earned = state, self._length + 1, self._earned + reward
         terminated = world.first_pair[state] == world.first_pair[state + 1]
         if over := world.stops[state] or self._length == self.max_steps:

@@ -1,5 +1,6 @@
 """From the state paths of a `replay` to a log."""
 
+from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
@@ -9,14 +10,14 @@ from spec_rl.problem import Log, Model
 from spec_rl.problem.arrays import offsets
 
 
-def as_log(model: Model, paths: list[list[str]]) -> Log:
-    """Each move takes the one action that leads there, and earns its reward."""
+def as_log(model: Model, paths: list[list[str]], seed: int) -> Log:
+    """Each move takes the one action that leads there, and earns its reward, which rules may leave to a draw."""
     faults: list[Diagnostic] = []
-    steps = []
+    steps, random = [], np.random.default_rng(seed)
     for number, path in enumerate(paths):
         for place, move in enumerate(pairwise(path)):
             try:
-                steps.append(_step(model, move, ("algorithm", "replay", number, place + 1)))
+                steps.append(_step(model, move, ("algorithm", "replay", number, place + 1), random))
             except SpecError as failure:
                 faults += failure.diagnostics
                 break
@@ -34,22 +35,24 @@ def as_log(model: Model, paths: list[list[str]]) -> Log:
     )
 
 
-def _step(model: Model, move: tuple[str, str], key: Key) -> tuple[int, float]:
+def _step(model: Model, move: tuple[str, str], key: Key, random: np.random.Generator) -> tuple[int, float]:
     state, successor = model.states.find_all(move)
     if min(state, successor) < 0:
         name = move[0] if state < 0 else move[1]
         raise SpecError(error("unknown-state", f"{quoted(name)} is not a state.{suggestion(name, model.states)}", key))
-    ways = {
-        (pair, float(model.reward[pair] if model.outcome_reward is None else model.outcome_reward[outcome]))
-        for pair in model.pairs_of(state)
-        for outcome in range(model.first_outcome[pair], model.first_outcome[pair + 1])
-        if model.successor[outcome] == successor
-    }
+    outcomes, sure, extra = model.payouts
+    ways: dict[tuple[int, float], float] = defaultdict(float)
+    for pair in model.pairs_of(state):
+        row = pair if outcomes.row is None else outcomes.row[pair]
+        begin, end = outcomes.first[row : row + 2]
+        for outcome in begin + np.flatnonzero(outcomes.successor[begin:end] == successor):
+            ways[pair, float(sure[pair] + extra[outcome])] += outcomes.probability[outcome]
     between = f"from {quoted(move[0])} to {quoted(move[1])}"
     if not ways:
         raise SpecError(error("invalid-replay", f"No edge leads {between}. Correct the path, or add the edge.", key))
-    if len(ways) > 1:
+    if len({pair for pair, _ in ways} if model.lazy_payouts else ways) > 1:
         actions = listing(sorted({model.action_of(pair) for pair, _ in ways}))
         message = f"Several edges lead {between} (by {actions}). Write the episodes, with their actions, as a [log]."
         raise SpecError(error("invalid-replay", message, key))
-    return ways.pop()
+    chances = np.array(list(ways.values()))
+    return list(ways)[random.choice(len(ways), p=chances / chances.sum())]

@@ -36,7 +36,7 @@ class Recording(NamedTuple):
         low, high = (np.searchsorted(log.state[visits], next_state[ends], side) for side in ("left", "right"))
         borrowed = low + Noise(seed).take(len(ends))[: len(ends)] % np.maximum(high - low, 1)
         next_pair[ends] = np.where(high > low, pair[visits[np.minimum(borrowed, len(pair) - 1)]], -1)
-        deterministic = (np.diff(model.first_outcome) == 1)[pair] & model_is_known
+        deterministic = model.payouts.certain[pair] if model_is_known else np.zeros(len(pair), bool)
         state, ended, weight = log.state.astype(np.int64), model.terminal[next_state], np.ones(len(pair))
         return cls(state, pair, log.reward, next_state, next_pair, ended, deterministic, weight, last).take(pair >= 0)
 

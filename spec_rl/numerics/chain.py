@@ -7,9 +7,9 @@ import numpy as np
 
 from spec_rl.numerics.graph import Graph
 from spec_rl.numerics.linear import LinearSystem
-from spec_rl.problem import Model, Outcomes, Policy
+from spec_rl.problem import Model, Policy
 from spec_rl.problem.arrays import Flags, Floats, Ints, offsets, owners, per_run, sort_order, spread
-from spec_rl.problem.model import expected
+from spec_rl.problem.model import expected, total_doubt
 from spec_rl.problem.names import sole_action
 
 
@@ -20,20 +20,21 @@ def follow(model: Model, policy: Policy | None) -> Model:
     taken = model.select(policy.probability > 0)
     weight = policy.probability[policy.probability > 0]
     first = np.append(taken.first_pair[:-1][~taken.terminal], len(weight))
-    paid = taken.outcome_reward
-    if paid is None and len(weight) >= len(first):
-        paid = spread(taken.reward, taken.first_outcome)
+    if not (weight == 1).all() or taken.has_choices:
+        paid, lazy = taken.outcome_reward, taken.lazy_payouts
+        outcomes = taken.outcomes.mixed(weight, first)
+        if paid is None and lazy is None and taken.has_choices:
+            paid = spread(taken.reward, taken.first_outcome)
+        taken = replace(taken, outcomes=outcomes, outcome_reward=paid, lazy_payouts=lazy and lazy.mixed(weight, first))
+    reward, doubt = expected(weight, taken.reward, first)
+    inherited = None if taken.reward_error is None else per_run(np.add, weight * taken.reward_error, first)
     return replace(
         taken,
         actions=sole_action(),
         first_pair=offsets(~taken.terminal),
         pair_action=np.zeros(len(first) - 1, np.int32),
-        reward=expected(weight, taken.reward, first),
-        outcomes=Outcomes(
-            taken.first_outcome[first], taken.successor, taken.probability * spread(weight, taken.first_outcome)
-        ),
-        outcome_reward=paid,
-        reward_error=None if taken.reward_error is None else per_run(np.add, weight * taken.reward_error, first),
+        reward=reward,
+        reward_error=total_doubt(doubt, inherited),
         misplaced=None if taken.misplaced is None else per_run(np.add, weight * taken.misplaced, first),
     )
 

@@ -1,12 +1,12 @@
 """Drawing from a model. Random numbers are drawn ahead as 32-bit integers, so compiled and plain loops agree."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
 from spec_rl.problem import Model
-from spec_rl.problem.arrays import Flags, Floats, Ints, read_only, spread
+from spec_rl.problem.arrays import Flags, Floats, Ints, read_only
 
 ONE = 2**32
 """A probability of 1, on the scale of the random numbers."""
@@ -64,10 +64,13 @@ class World(NamedTuple):
     """A model's arrays, as simulating loops take them."""
 
     first_pair: Ints
-    first_outcome: Ints
+    begin: Ints
+    end: Ints
+    """Pair `p` has the outcomes `begin[p]:end[p]`, which others may share."""
     slots: Ints
     successor: Ints
-    reward: Floats
+    sure: Floats
+    extra: Floats
     stops: Flags
     start_state: Ints
     start_slots: Ints
@@ -78,13 +81,16 @@ class World(NamedTuple):
         weight = (np.ones(len(model.start)) if anywhere else model.start) * ~model.terminal
         starts = np.flatnonzero(weight)
         shares, whole = weight[starts] / weight.sum(), np.array([0, len(starts)], np.int32)
-        paid = spread(model.reward, model.first_outcome) if model.outcome_reward is None else model.outcome_reward
+        outcomes, sure, extra = model.payouts
+        begin, end = map(read_only, outcomes.spans())
         return cls(
             unsigned(model.first_pair),
-            unsigned(model.first_outcome),
-            alias_table(model.probability, model.first_outcome),
-            unsigned(model.successor),
-            read_only(paid),
+            unsigned(begin),
+            unsigned(end),
+            alias_table(outcomes.probability, outcomes.first),
+            unsigned(outcomes.successor),
+            read_only(sure),
+            read_only(extra),
             model.terminal | model.goals,
             starts.astype(np.uint32),
             alias_table(read_only(shares), read_only(whole)),
@@ -97,5 +103,10 @@ def sample_start(world: World, random: int) -> int:
 
 
 def sample_outcome(world: World, pair: int, random: int) -> int:
-    first = signed(world.first_outcome[pair])
-    return draw(world.slots, first, signed(world.first_outcome[pair + 1]) - first, random)
+    first = signed(world.begin[pair])
+    return draw(world.slots, first, signed(world.end[pair]) - first, random)
+
+
+def paid(world: World, pair: Any, outcome: Any) -> Any:
+    """The reward of one step, or of arrays of them."""
+    return world.sure[pair] + world.extra[outcome]

@@ -6,7 +6,7 @@ from spec_rl import limits
 from spec_rl.diagnostics import SpecError, error
 from spec_rl.numerics.kernels import Kernel, signed
 from spec_rl.numerics.progress import report_progress
-from spec_rl.numerics.sampling import Noise, World, alias_table, draw, sample_outcome, sample_start
+from spec_rl.numerics.sampling import Noise, World, alias_table, draw, paid, sample_outcome, sample_start
 from spec_rl.problem import Log, Model, Policy
 from spec_rl.problem.arrays import Ints
 
@@ -48,9 +48,9 @@ def simulate(
         state=model.pair_state[pair],
         action=model.pair_action[pair],
         propensity=policy.probability[pair],
-        reward=world.reward[outcome],
+        reward=paid(world, pair, outcome),
         first_step=np.append(0, last + 1),
-        last_state=model.successor[outcome[last]],
+        last_state=model.payouts.outcomes.successor[outcome[last]],
         terminal=model.terminal,
     )
 

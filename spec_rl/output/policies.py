@@ -39,6 +39,7 @@ def ranges(result: Solution) -> list[str]:
     ((variable, values),), policy, actions = result.states.variables.items(), result.policy, result.choices.actions
     assert policy is not None
     texts = np.array([*actions, "(terminal)"], object)[policy]
+    texts[(policy < 0) & np.isnan(result.values)] = "(unknown)"
     if len(actions.variables) == 1 and values.dtype.kind == actions.labels.dtype.kind == "i":
         totals = np.where(policy >= 0, values + actions.labels[policy], np.nan)
         follows = (np.diff(totals) == 0) & (np.diff(values) == 1)

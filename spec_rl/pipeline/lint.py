@@ -12,7 +12,8 @@ from spec_rl.problem import Model, Problem
 def lint(problem: Problem, kind: type[Source]) -> Iterator[Diagnostic]:
     source, section = problem.source, kind.name
     others = (source.outcome_reward, source.final_value) if isinstance(source, Model) else ()
-    if not any(rewards is not None and rewards.any() for rewards in (source.reward, *others)):
+    drawn = isinstance(source, Model) and source.lazy_payouts is not None
+    if not drawn and not any(rewards is not None and rewards.any() for rewards in (source.reward, *others)):
         yield warning("no-rewards", "Every reward is 0, so every value is too. Add the rewards.", (section,))
     if not kind.generates_names:
         yield from lint_names(source, section)

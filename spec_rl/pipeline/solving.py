@@ -10,6 +10,7 @@ from spec_rl.exact.planning import bound_from_one_backup
 from spec_rl.extension.algorithm import Algorithm, Planner
 from spec_rl.numerics.counting import unknown_values
 from spec_rl.pipeline.calling import call
+from spec_rl.pipeline.gaps import without_gaps
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Problem, Result
 from spec_rl.problem.findings import Baseline, LogSummary
@@ -33,7 +34,7 @@ def solve(problem: Problem, algorithm: Algorithm) -> Solution:
     claimed = result.error_bound
     if claimed is None and algorithm.supports.exact and not isinstance(problem.source, Log):
         result = replace(result, error_bound=bound_from_one_backup(asked, result, optimized))
-    result = result.negated() if minimized else result
+    result = without_gaps(problem, result.negated() if minimized else result)
     return Solution(
         **{field.name: getattr(result, field.name) for field in fields(Result)},
         choices=problem.choices,

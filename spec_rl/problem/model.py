@@ -19,8 +19,13 @@ from spec_rl.problem.arrays import (
     rows_of,
     spread,
 )
+from spec_rl.problem.gaps import Gaps
 from spec_rl.problem.names import Names
 from spec_rl.problem.outcomes import Outcomes
+from spec_rl.problem.payouts import LazyPayouts, Payouts
+
+CANCELLATION = 1_000
+"""A mean that is this much smaller than its terms has lost more than its last few digits."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -82,6 +87,8 @@ class Model(Choices):
     """Where a simulated episode stops, although the state keeps its edges and its value."""
     outcome_reward: Floats | None = None
     """What a simulation pays for each outcome, where that is not the pair's expected reward."""
+    lazy_payouts: LazyPayouts | None = None
+    """In place of `outcome_reward`, where one outcome may stand for draws that pay differently."""
     final_value: Floats | None = None
     """What each state is worth when a horizon runs out."""
     drawing: tuple[str, ...] | None = None
@@ -92,6 +99,8 @@ class Model(Choices):
     """How far each expected reward may be from the one that was written, where that is more than its last digit."""
     misplaced: Floats | None = None
     """How much of each pair's probability may belong to other successors, as a folded tail's does."""
+    gaps: Gaps | None = None
+    """Where the model is not defined, which limits the horizon."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -135,9 +144,19 @@ class Model(Choices):
         ends: Flags = self.first_pair[1:] == self.first_pair[:-1]
         return ends
 
-    @property
+    @cached_property
+    def payouts(self) -> Payouts:
+        """What to draw from, for anything that samples."""
+        if self.lazy_payouts is not None:
+            return self.lazy_payouts.build(np.arange(len(self.reward)))
+        if self.outcome_reward is not None:
+            return Payouts(self.outcomes.unshared, np.zeros(len(self.reward)), self.outcome_reward)
+        return Payouts(self.outcomes, self.reward, np.zeros(len(self.outcomes.successor)))
+
+    @cached_property
     def is_deterministic(self) -> bool:
-        return len(self.outcomes.successor) == len(self.outcomes.first) - 1
+        """Whether each pair has one successor and one reward."""
+        return len(self.outcomes.successor) == len(self.outcomes.first) - 1 and bool(self.payouts.certain.all())
 
     def select(self, keep: Flags) -> Self:
         """The model with only some pairs. A state that keeps none becomes terminal."""
@@ -154,37 +173,58 @@ class Model(Choices):
             reward=self.reward[pairs],
             outcomes=self.outcomes.of_pairs(pairs),
             outcome_reward=None if paid is None else paid[rows_of(self.first_outcome, pairs)[0]],
+            lazy_payouts=self.lazy_payouts and self.lazy_payouts.of_pairs(pairs),
             reward_error=None if self.reward_error is None else self.reward_error[pairs],
             misplaced=None if self.misplaced is None else self.misplaced[pairs],
         )
 
     def among(self, states: Flags) -> Self:
         """The model of some states, which must lead only to each other."""
-        part = self.select(spread(states, self.first_pair))
+        part, number = self.select(spread(states, self.first_pair)), np.cumsum(states, dtype=np.int32) - 1
         return replace(
             part,
             states=self.states.take(states),
             first_pair=offsets(np.diff(part.first_pair)[states]),
-            outcomes=replace(part.outcomes, successor=(np.cumsum(states, dtype=np.int32) - 1)[part.outcomes.successor]),
+            outcomes=part.outcomes.renumbered(number),
+            lazy_payouts=part.lazy_payouts and part.lazy_payouts.renumbered(number),
+            gaps=self.gaps and self.gaps._replace(distance=self.gaps.distance[states]),
             start=self.start[states],
             goals=self.goals[states],
             final_value=None if self.final_value is None else self.final_value[states],
         )
 
     def with_reward(self, reward: Floats) -> Self:
-        return replace(self, reward=reward, outcome_reward=None, reward_error=None)
+        return replace(self, reward=reward, outcome_reward=None, lazy_payouts=None, reward_error=None)
 
     def negated(self) -> Self:
         fields = {name: getattr(self, name) for name in ("reward", "outcome_reward", "final_value")}
-        return replace(self, **{name: -array for name, array in fields.items() if array is not None})
+        turned = {name: -array for name, array in fields.items() if array is not None}
+        return replace(self, **turned, lazy_payouts=self.lazy_payouts and self.lazy_payouts.negated())
 
 
-def expected(weight: Floats, reward: Floats, first: Ints) -> Floats:
-    """Each run's mean reward. A fair bet is exactly 0, since at discount 1 a rounding error would gain for ever."""
+def expected(weight: Floats, reward: Floats, first: Ints) -> tuple[Floats, Floats | None]:
+    """Each run's mean reward, and the doubt in it."""
     terms = weight * reward
     mean = per_run(np.add, terms, first)
-    mean[np.abs(mean) <= 4 * MACHINE_EPSILON * per_run(np.add, np.abs(terms, out=terms), first)] = 0
-    return mean
+    return settled(mean, per_run(np.add, np.abs(terms, out=terms), first), np.diff(first))
+
+
+def settled(mean: Floats, gross: Floats, terms: Ints) -> tuple[Floats, Floats | None]:
+    """Means of so many `terms`, whose sizes add up to `gross`; and the doubt in those where the terms cancel.
+
+    A fair bet is exactly 0, since at discount 1 a rounding error would gain for ever.
+    """
+    cancels = np.abs(mean) < gross / CANCELLATION
+    if not cancels.any():
+        return mean, None
+    rounding = MACHINE_EPSILON * gross
+    return np.where(np.abs(mean) <= 4 * rounding, 0, mean), np.where(cancels, (terms + 8) * rounding, 0)
+
+
+def total_doubt(*doubts: Floats | None) -> Floats | None:
+    """Their sum, or `None` if there is no doubt at all."""
+    given = [doubt for doubt in doubts if doubt is not None and doubt.any()]
+    return sum(given[1:], given[0]) if given else None
 
 
 def evenly(flags: Flags) -> Floats:

@@ -68,7 +68,8 @@ class Problem:
             return error("invalid-value", "A problem needs a `discount` from 0 to 1.", ("discount",))
         if isinstance(self.policy, Policy) and self.policy.probability.shape != self.choices.pair_action.shape:
             return error("invalid-value", "A `Policy` needs one probability for each pair.")
-        return self.optimality.fault(len(self.source.states))
+        gaps = self.source.gaps if isinstance(self.source, Model) else None
+        return self.optimality.fault(len(self.source.states)) or (gaps and gaps.fault_under(self.horizon))
 
     @property
     def optimality(self) -> Criterion:

@@ -113,8 +113,9 @@ def test_rules_give_the_same_model_as_a_naive_loop(rules):
             found[model.states[successor]] = found.get(model.states[successor], 0) + probability
         assert model.reward[pair] == pytest.approx(reward, abs=1e-9)
         assert found == pytest.approx(successors, abs=1e-9)
-        if model.outcome_reward is not None:
-            assert model.outcome_reward[rows] @ model.probability[rows] == pytest.approx(reward, abs=1e-9)
+        outcomes, sure, extra = model.payouts
+        rows = slice(*(ends[pair] for ends in outcomes.spans()))
+        assert sure[pair] + extra[rows] @ outcomes.probability[rows] == pytest.approx(reward, abs=1e-9)
 
 
 TOKENS = [

@@ -55,12 +55,14 @@ def assemble(edges: Edges, start: Floats, goals: Flags, faults: list[Diagnostic]
             reward[possible],
         )
     varies = (reward != spread(reward[first[:-1]], first)).any()
+    mean, doubt = expected(probability, reward, first) if varies else (reward[first[:-1]], None)
     return Model(
         states=edges.states,
         actions=edges.actions,
         first_pair=offsets(np.bincount(state, minlength=len(edges.states))),
         pair_action=action,
-        reward=expected(probability, reward, first) if varies else reward[first[:-1]],
+        reward=mean,
+        reward_error=doubt,
         outcomes=Outcomes(first, target, probability),
         outcome_reward=reward if varies else None,
         start=start,

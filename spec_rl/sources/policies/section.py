@@ -116,7 +116,8 @@ def _resolved(rows: PolicyRows, source: Model | Log, horizon: int | None, faults
     mixed = (rows.probability != 1) if rows.stage is not None else (rows.probability < 0)
     report_rows(faults, used & (mixed | (np.abs(sums[cell] - 1) > SUM_TOLERANCE)), wrong_sum, once_per=state)
     counts = np.diff(choices.first_pair)
-    if (missing := (sums.reshape(stages, size) == 0).any(axis=0) & (counts > 1)).any():
+    excused = source.gaps.unknown(stages) if isinstance(source, Model) and source.gaps else np.False_
+    if (missing := ((sums.reshape(stages, size) == 0) & ~excused).any(axis=0) & (counts > 1)).any():
         message = (
             f"The policy does not say what to do in {listing(choices.states.take(missing))}. Add an action for each."
         )

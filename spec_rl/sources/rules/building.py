@@ -1,34 +1,38 @@
-"""Which states to build, in batches of what size, and the model that they make."""
+"""The model that the rules make."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from spec_rl import limits
-from spec_rl.diagnostics import Diagnostic, SpecError, error, quoted
-from spec_rl.numerics import Graph, report_progress
+from spec_rl.diagnostics import Diagnostic, SpecError, error
+from spec_rl.numerics import Graph
 from spec_rl.problem import Model, Names, Outcomes, Policy
-from spec_rl.problem.arrays import Flags, Ints, distinct, offsets, per_run, spread
-from spec_rl.problem.model import evenly
+from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, distinct, per_run, spread
+from spec_rl.problem.gaps import Gaps
+from spec_rl.problem.model import evenly, settled, total_doubt
 from spec_rl.problem.names import sole_action
+from spec_rl.problem.payouts import LazyPayouts
 from spec_rl.sources.formula.nodes import Columns, evaluate
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.rules.expansion import Expansion, expand
 from spec_rl.sources.rules.explanation import explain, out_of_range, situation, undefined
+from spec_rl.sources.rules.groups import take
 from spec_rl.sources.rules.outcomes import Elimination
+from spec_rl.sources.rules.payouts import RealRewards
 from spec_rl.sources.rules.program import Program, compile_rules
+from spec_rl.sources.rules.search import search
+from spec_rl.sources.rules.tails import folding_errors
 from spec_rl.sources.rules.variables import NEAR, alike, named
 from spec_rl.spec.sections import RulesSection
 
-SAMPLE = 12
-BATCH_ROWS = 1 << 21
-MOST_STATES_IN_A_BATCH = 1 << 15
-STATES_PER_WAVE = 2_000
-"""One wave of a search takes about as long as building this many states at once."""
+WORTH_SHARING = 4
+"""Rows are shared where that stores this many times fewer outcomes. Plain rows are quicker to read."""
 
 
-def build_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -> tuple[Model, Policy | None]:
+def build_rules(
+    section: RulesSection, scope: Scope, horizon: int | None, faults: list[Diagnostic]
+) -> tuple[Model, Policy | None]:
     program = compile_rules(section, scope, faults)
     elimination, start = Elimination(program), _start(program, scope)
     if start is None and program.space.size > limits.STATES:
@@ -37,32 +41,40 @@ def build_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -
             " a `start` builds only those it reaches"
         )
         raise SpecError(program.space.too_large(fault))
-    index = np.arange(program.space.size) if start is None else _search(elimination, start)
+    index = np.arange(program.space.size) if start is None else search(elimination, start)
     model, faulty, actions = _assemble(elimination, index)
-    distance = np.zeros(len(index), int) if start is None else Graph.of(model).distances(index == start)
-    if (faulty := faulty & (distance >= 0)).any():
-        raise SpecError(explain(elimination, index[np.flatnonzero(faulty)[np.argmin(distance[faulty])]]))
-    if (distance < 0).any():
-        model, index = model.among(distance >= 0), index[distance >= 0]
+    distance = np.zeros(len(index), int) if start is None else _steps(Graph.of(model), index == start)
+    if not (reached := distance >= 0).all():
+        model, index, faulty, distance = model.among(reached), index[reached], faulty[reached], distance[reached]
+
+    states = program.space.columns(index)
+    taken, stuck = _policy(program, model, states, actions)
+    gaps = None
+    if (wrong := faulty | stuck).any():
+        state = int(np.flatnonzero(wrong)[np.argmin(distance[wrong])])
+        why = explain(program, index[state]) if faulty[state] else _stuck(program, take(states, np.array([state])))
+        if horizon is None or horizon > distance[state]:
+            raise SpecError(why)
+        gaps = Gaps(_steps(Graph.of(model).reversed(), wrong), int(distance[state]), why)
     if model.terminal.all():
         raise SpecError(
             error("dead-end", "Every state is terminal, so there is nothing to solve.", ("rules", "terminal"))
         )
 
-    states = program.space.columns(index)
+    real = RealRewards(section, scope.parameters, index, model.first_pair, model.pair_action, list(actions.values()))
     model = replace(
         model,
         states=named(states, program.labels),
+        outcomes=_as_stored(model.outcomes),
+        lazy_payouts=LazyPayouts(real) if elimination.drawn_terms else None,
         start=evenly(~model.terminal if start is None else index == start),
         default_start=start is None,
+        final_value=_final_value(program, states, model.terminal & ~faulty),
+        reward_error=total_doubt(model.reward_error),
+        misplaced=total_doubt(model.misplaced),
+        gaps=gaps,
     )
-    acting = {node: values[~model.terminal] for node, values in states.items()}
-    for node in filter(None, [program.final_value, *(program.policy or ())]):
-        if fault_found := undefined(program, node, acting):
-            raise SpecError(fault_found)
-    if program.final_value is not None:
-        model = replace(model, final_value=np.where(model.terminal, 0, evaluate(program.final_value, dict(states))))
-    return model, None if program.policy is None else _policy(program, model, states, actions)
+    return model, None if taken is None else Policy(taken.astype(float))
 
 
 def _start(program: Program, scope: Scope) -> int | None:
@@ -75,127 +87,91 @@ def _start(program: Program, scope: Scope) -> int | None:
     return int(program.space.index(values))
 
 
-def _search(elimination: Elimination, start: int) -> Ints:
-    """The states that the start reaches; or all of them, once sorting them out afterwards looks quicker."""
-    space = elimination.program.space
-    seen, frontier, outcomes, may_give_up = {start}, np.array([start]), 0, space.size <= limits.STATES
-    fault = f"The ranges allow {space.size:,} states, too many to build, and the start reaches too many to search"
-    refusal = space.too_large(fault)
-    for wave in range(limits.SEARCH_DEPTH):
-        if may_give_up and (
-            len(seen) > min(space.size / 8, limits.SEARCHED_STATES / 2)
-            or outcomes > limits.SEARCHED_OUTCOMES / 8
-            or wave > min(space.size / STATES_PER_WAVE, 2_000)
-        ):
-            may_give_up = False
-            if not _too_large(elimination, space.size, _sample(elimination, np.arange(space.size))):
-                return np.arange(space.size)
-        found: list[int] = []
-        for part in _expansions(elimination, frontier):
-            outcomes += len(part.successor)
-            new = set(distinct(part.successor, space.size)[0].tolist()) - seen
-            seen |= new
-            found += new
-            if not may_give_up and (len(seen) > limits.SEARCHED_STATES or outcomes > limits.SEARCHED_OUTCOMES):
-                raise SpecError(refusal)
-        if not found:
-            return np.array(sorted(seen))
-        frontier = np.array(sorted(found))
-    raise SpecError(refusal)
-
-
-def _sample(elimination: Elimination, index: Ints) -> Expansion:
-    """A few states, spread by the golden ratio so that they follow no variable's period."""
-    return expand(elimination, index[(np.arange(SAMPLE) * 0.6180339887 % 1 * len(index)).astype(int)])
-
-
-def _too_large(elimination: Elimination, states: int, sample: Expansion) -> Diagnostic | None:
-    """Blames the variable with the most values: a state's, an action's or a draw's."""
-    pairs, outcomes = (len(rows) * states / len(sample.pairs) for rows in (sample.reward, sample.successor))
-    if pairs <= limits.PAIRS and outcomes <= limits.OUTCOMES:
-        return None
-    program = elimination.program
-    sizes = {variable.node: float(variable.size) for variable in program.space.variables}
-    sizes |= {variable.node: len(np.unique(values)) for variable, values in zip(program.actions, sample.action)}
-    sizes |= {draw.node: (outcomes / pairs) ** (1 / len(program.draws)) for draw in program.draws}
-    widest = max(sizes, key=sizes.__getitem__)
-    message = (
-        f"The model would have about {pairs:,.0f} pairs and {outcomes:,.0f} outcomes;"
-        f" the limits are {limits.PAIRS:,} and"
-        f" {limits.OUTCOMES:,}."
-        f" The widest variable is {quoted(widest.value)}, with about {sizes[widest]:,.0f} values: narrow it."
-    )
-    return error("too-large", message, widest.at)
-
-
-def _expansions(elimination: Elimination, index: Ints) -> Iterator[Expansion]:
-    """Estimate the size before building anything large, then build in batches that fit the estimate."""
-    size, pairs, outcomes = len(index), 0, 0
-    if len(index) > 4 * SAMPLE:
-        sample = _sample(elimination, index)
-        if fault := _too_large(elimination, len(index), sample):
-            raise SpecError(fault)
-        size = int(np.clip(BATCH_ROWS * SAMPLE // max(sample.peak, 1), 1, MOST_STATES_IN_A_BATCH))
-    for begin in range(0, len(index), size):
-        report_progress(f"building, {begin:,} of {len(index):,} states")
-        part = expand(elimination, index[begin : begin + size])
-        pairs, outcomes = pairs + len(part.reward), outcomes + len(part.successor)
-        if pairs > limits.PAIRS or outcomes > limits.OUTCOMES:
-            raise SpecError(
-                elimination.program.space.too_large(
-                    f"The model has over {limits.PAIRS:,} pairs or {limits.OUTCOMES:,} outcomes"
-                )
-            )
-        yield part
+def _steps(graph: Graph, sources: Flags) -> Ints:
+    """The fewest steps from a source to each state, or -1. Where shared rows are nodes too, a step is two edges."""
+    return graph.distances(sources) // (1 if len(graph.first) - 1 == len(sources) else 2)
 
 
 def _assemble(elimination: Elimination, index: Ints) -> tuple[Model, Flags, Columns]:
-    """The model, as yet with no state names or start; its faulty states; and each action's variables."""
-    program, parts = elimination.program, list(_expansions(elimination, index))
-    paid = None
-    if any(part.outcome_reward is not None for part in parts):
-        paid = np.concatenate(
-            [np.repeat(p.reward, p.outcomes) if p.outcome_reward is None else p.outcome_reward for p in parts]
-        )
-    chosen = [np.concatenate(columns) for columns in zip(*(part.action for part in parts))]
-    fields = ("pairs", "faulty", "reward", "outcomes", "successor", "probability")
-    pairs, faulty, reward, outcomes, successor, probability = (
-        np.concatenate([getattr(part, name) for part in parts]) for name in fields
-    )
-    del parts
-    pair_action, example = alike(chosen, len(reward))
-    actions = {variable.node: values[example] for variable, values in zip(program.actions, chosen)}
+    """The model, as yet with no state names or start; its faulty states, which have no pairs; and its actions."""
+    program, expansion = elimination.program, expand(elimination, index)
+    first_pair, faulty, chosen, _, groups, table = expansion
+    reward, reward_error, misplaced = _rewards(elimination, expansion)
+    groups.columns.clear()  # they may be as large as the model
+    successor = table.successor if len(index) == program.space.size else np.searchsorted(index, table.successor)
+    row = table.row[groups.group]
+    own_rows = len(table.first) - 1 == len(row) and (row[1:] > row[:-1]).all()
     model = Model(
         states=Names(index),
-        actions=named(actions, program.labels) if actions else sole_action(),
-        first_pair=offsets(pairs),
-        pair_action=pair_action,
+        actions=sole_action(),
+        first_pair=first_pair,
+        pair_action=chosen.group,
         reward=reward,
-        outcomes=Outcomes(
-            offsets(outcomes),
-            successor if len(index) == program.space.size else np.searchsorted(index, successor),
-            probability,
-        ),
-        outcome_reward=paid,
+        outcomes=Outcomes(table.first, successor, table.probability, None if own_rows else row),
+        reward_error=reward_error,
+        misplaced=misplaced,
         start=np.zeros(len(index)),
         goals=np.zeros(len(index), bool),
     )
-    return model, faulty, actions
+    if faulty.any():
+        model = model.select(spread(~faulty, first_pair))
+    # Actions are numbered in the order of their values, and only those that are left count.
+    rank, example = alike(chosen.columns.values(), chosen.size)
+    used, pair_action = distinct(rank[model.pair_action], chosen.size)
+    actions = take(chosen.columns, example[used])
+    names = named(actions, program.labels) if actions else sole_action()
+    return replace(model, actions=names, pair_action=pair_action), faulty, actions
 
 
-def _policy(program: Program, model: Model, states: Columns, actions: Columns) -> Policy:
-    wanted = {
-        node: np.broadcast_to(evaluate(formula, dict(states)), len(model.states))
-        for node, formula in zip(actions, program.policy or ())
-    }
+def _rewards(elimination: Elimination, expansion: Expansion) -> tuple[Floats, Floats | None, Floats | None]:
+    """Each pair's expected reward, the doubt in it, and the probability that may be misplaced."""
+    reward, group, mean, cancelled = expansion.sure, expansion.groups.group, expansion.table.mean, None
+    if elimination.drawn_terms:
+        reward, cancelled = settled(reward + mean.value[group], np.abs(reward) + mean.gross[group], mean.terms[group])
+    folded, misplaced = (
+        None if part is None else part[group] for part in folding_errors(elimination, expansion.groups)
+    )
+    if folded is not None:
+        folded[folded <= MACHINE_EPSILON * np.abs(reward)] = 0
+    return reward, total_doubt(cancelled, folded), misplaced
+
+
+def _as_stored(outcomes: Outcomes) -> Outcomes:
+    """With shared rows only where that pays. A row of one outcome is no larger than a reference to it."""
+    stored, count = len(outcomes.successor), outcomes.count
+    pays = count >= WORTH_SHARING * stored and stored >= len(outcomes.first)
+    return outcomes if pays or count > limits.OUTCOMES else outcomes.unshared
+
+
+def _final_value(program: Program, states: Columns, terminal: Flags) -> Floats | None:
+    if program.final_value is None:
+        return None
+    going_on = take(states, np.flatnonzero(~terminal))
+    for node in filter(None, [program.terminal, program.final_value]):
+        if fault := undefined(program, node, going_on):
+            raise SpecError(fault)
+    return np.where(terminal, 0, evaluate(program.final_value, dict(states)))
+
+
+def _policy(program: Program, model: Model, states: Columns, actions: Columns) -> tuple[Flags | None, Flags]:
+    """The pairs that the `policy` takes, and the states where it takes none although it should."""
+    if program.policy is None:
+        return None, np.zeros(len(model.states), bool)
     taken = np.ones(len(model.reward), bool)
-    for node, values in wanted.items():
-        taken &= np.abs(actions[node][model.pair_action] - spread(values, model.first_pair)) <= NEAR
-    if (stuck := ~per_run(np.logical_or, taken, model.first_pair) & ~model.terminal).any():
-        where, what = (
-            situation(program, {node: values[np.argmax(stuck)] for node, values in one.items()})
-            for one in (states, wanted)
-        )
-        message = f"At {where} the policy picks {what}, which is not available there. Limit it with min, max or clip."
-        raise SpecError(error("unknown-action", message, ("rules", "policy")))
-    return Policy(taken)
+    for values, formula in zip(actions.values(), program.policy):
+        wanted = np.broadcast_to(evaluate(formula, dict(states)), len(model.states))
+        taken &= np.abs(values[model.pair_action] - spread(wanted, model.first_pair)) <= NEAR
+    return taken, ~per_run(np.logical_or, taken, model.first_pair) & ~model.terminal
+
+
+def _stuck(program: Program, state: Columns) -> Diagnostic:
+    """Why the `policy` takes no pair in a state."""
+    formulas = {action.node: formula for action, formula in zip(program.actions, program.policy or ())}
+    if fault := next(filter(None, (undefined(program, formula, state) for formula in formulas.values())), None):
+        return fault
+    what = situation(program, {node: evaluate(formula, dict(state)) for node, formula in formulas.items()})
+    message = (
+        f"At {situation(program, state)} the policy picks {what}, which is not available there."
+        " Limit it with min, max or clip."
+    )
+    return error("unknown-action", message, ("rules", "policy"))

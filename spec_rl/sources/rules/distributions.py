@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl.numerics import Batch
-from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, owners, per_run, spread
+from spec_rl.problem.arrays import MACHINE_EPSILON, Array, Flags, Floats, Ints, offsets, owners, per_run, spread
 from spec_rl.problem.probabilities import SUM_TOLERANCE
 
 TAIL = 1e-12
+"""An endless tail is folded into the last outcome once its chance is below this."""
+LEFT_OUT = 1e-19
+"""The most chance that lies outside `_around`."""
 
 
 class Family(NamedTuple):
@@ -22,8 +25,11 @@ class Family(NamedTuple):
     valid: Callable[..., Flags]
     support: Callable[..., tuple[Floats | int, Floats | int]]
     mass: Callable[..., Floats]
-    """Takes the outcomes first."""
-    endless: bool = False
+    """Takes the outcomes first. With one probability for each outcome, it then takes their sets and the whole table."""
+    extent: Callable[..., tuple[Floats | int, Floats | int]] | None = None
+    """Where `support` may leave outcomes out: a range outside which lies at most the chance that is given first."""
+    at_least: Callable[..., Floats] | None = None
+    """Where there is no last outcome: the chance of one well above the mean, or of any after it."""
 
 
 def _whole(number: Floats) -> Flags:
@@ -56,6 +62,40 @@ def _binomial(k: Floats, n: Floats, p: Floats) -> Floats:
     return mass
 
 
+def _poisson(k: Floats, mean: Floats) -> Floats:
+    mass: Floats = np.exp(_log_power(mean, k) - mean - _log_factorial(k))
+    return mass
+
+
+def _poisson_at_least(k: Floats, mean: Floats) -> Floats:
+    chance = term = _poisson(k, mean)
+    while (term > MACHINE_EPSILON / 64 * chance).any():
+        k = k + 1
+        term = term * mean / k
+        chance = chance + term
+    return chance
+
+
+def _poisson_extent(chance: float, mean: Floats) -> tuple[Floats, Floats]:
+    """Chernoff's bounds. Newton's method starts from Bernstein's, and stays on the safe side."""
+    rarity, nothing, mean = math.log(2) - math.log(chance), mean <= 0, np.maximum(mean, 1e-300)
+    reach = np.sqrt(2 * rarity * mean)
+    high = mean + reach + rarity
+    for _ in range(3):
+        high = (rarity + high - mean) / np.log(high / mean)
+    return np.maximum(np.floor(mean - reach), 0), np.where(nothing, 0, np.ceil(high))
+
+
+def _binomial_extent(chance: float, n: Floats, p: Floats) -> tuple[Floats, Floats]:
+    """Poisson's bounds hold for a binomial of the same mean."""
+    low, high = _poisson_extent(chance, n * p)
+    return low, np.minimum(high, n)
+
+
+def _geometric_extent(chance: float, p: Floats) -> tuple[int, Floats]:
+    return 1, 1 + np.ceil(math.log(chance) / np.log1p(-np.clip(p, 1e-300, 1)))
+
+
 FAMILIES = {
     "bernoulli": Family(("p",), "p from 0 to 1", _chance, lambda p: (0, 1), lambda k, p: np.where(k == 1, p, 1 - p)),
     "binomial": Family(
@@ -64,22 +104,25 @@ FAMILIES = {
         lambda n, p: _whole(n) & (n >= 0) & _chance(p),
         lambda n, p: _around(n * p, np.sqrt(n * p * (1 - p)), n),
         _binomial,
+        _binomial_extent,
     ),
     "poisson": Family(
         ("mean",),
         "a mean from 0 up",
         lambda mean: mean >= 0,
         lambda mean: _around(mean, np.sqrt(mean), np.inf),
-        lambda k, mean: np.exp(_log_power(mean, k) - mean - _log_factorial(k)),
-        endless=True,
+        _poisson,
+        _poisson_extent,
+        _poisson_at_least,
     ),
     "geometric": Family(
         ("p",),
         "p above 0 and at most 1",
         lambda p: (p > 0) & (p <= 1),
-        lambda p: (1, 1 + np.ceil(math.log(TAIL**2) / np.log1p(-p))),
+        lambda p: _geometric_extent(TAIL**2, p),
         lambda k, p: p * (1 - p) ** np.maximum(k - 1, 0),
-        endless=True,
+        _geometric_extent,
+        lambda k, p: (1 - p) ** (k - 1),
     ),
     "uniform": Family(
         ("low", "high"),
@@ -93,7 +136,7 @@ FAMILIES = {
         "probabilities from 0 to 1 that sum to 1",
         lambda *p: (np.min(p, axis=0) >= -TAIL) & (np.abs(np.sum(p, axis=0) - 1) <= SUM_TOLERANCE),
         lambda *p: (0, len(p) - 1),
-        lambda k, *p: np.array(p)[k.astype(int), np.arange(len(k))],
+        lambda k, sets, p: p[k.astype(int), sets],
     ),
 }
 
@@ -102,12 +145,12 @@ class Distributions:
     """One family with several sets of arguments, and a `cap` on its outcomes. An invalid set has one outcome, NaN."""
 
     def __init__(self, family: Family, arguments: list[Floats], cap: Floats) -> None:
-        self.family, self.arguments = family, arguments
+        self.family, self.arguments = family, np.array(arguments)
         with np.errstate(all="ignore"):
             self.valid = family.valid(*arguments) & (_whole(cap) | (cap == np.inf))
             low, self._high = (np.where(self.valid, end, 0.0) for end in family.support(*arguments))
         self._cap = np.where(self.valid, cap, 0)
-        ceiling = self._cap if family.endless else np.inf
+        ceiling = self._cap if family.at_least else np.inf
         self._low = np.minimum(low, ceiling)
         self.sizes = np.minimum(self._high, ceiling) - self._low + 1
 
@@ -117,12 +160,16 @@ class Distributions:
         runs, owner = Batch(slice(len(sets)), slice(first[-1]), first), sets[owners(first)]
         valid, value = self.valid[owner], self._low[owner] + runs.time()
         mass = np.ones(len(value))
+        given = self.arguments[:, owner[valid]] if self.family.arguments else (owner[valid], self.arguments)
         with np.errstate(all="ignore"):
-            mass[valid] = self.family.mass(value[valid], *(argument[owner[valid]] for argument in self.arguments))
-        if self.family.endless:
+            mass[valid] = self.family.mass(value[valid], *given)
+        if self.family.at_least:
             # The last outcome kept takes the whole tail.
             capped = np.flatnonzero((self._high > self._cap)[sets])
-            mass[first[capped + 1] - 1] += np.maximum(1 - per_run(np.add, mass, first)[capped], 0)
+            last = first[capped + 1] - 1
+            mass[last] += np.maximum(1 - per_run(np.add, mass, first)[capped], 0)
+            rare = last[mass[last] < 0.01]  # taking it from 1 has lost its digits
+            mass[rare] = self.family.at_least(value[rare], self.arguments[0, owner[rare]])
             tail = runs.accumulate(mass, 1.0)
             mass = np.where(tail < TAIL, 0, np.where(np.append(tail[1:], 0) < TAIL, tail, mass))
         kept = mass > 0

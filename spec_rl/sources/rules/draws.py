@@ -3,7 +3,8 @@
 import ast
 import math
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from spec_rl.diagnostics import (
     SpecError,
@@ -17,7 +18,8 @@ from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.rules.distributions import FAMILIES, Family
 
 
-class Draw(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Draw:
     node: Node
     family: Family
     arguments: list[Node]
@@ -28,6 +30,13 @@ class Draw(NamedTuple):
     @property
     def inputs(self) -> list[Node]:
         return [*self.arguments, self.cap] if self.cap else self.arguments
+
+    @cached_property
+    def keys(self) -> list[Node]:
+        """What decides the distribution. For a row of a table that is its index, and not each of its entries."""
+        entries = self.family.arguments is None and all(node.operation == "index" for node in self.arguments)
+        nodes = [index for node in self.arguments for index in node.arguments] if entries else self.arguments
+        return [node for node in dict.fromkeys([*nodes, *filter(None, [self.cap])]) if node.reads]
 
 
 def number_or_name(text: str) -> float | str:

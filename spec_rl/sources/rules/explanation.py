@@ -7,14 +7,14 @@ import numpy as np
 from spec_rl.diagnostics import Diagnostic, error, listing
 from spec_rl.problem.arrays import Ints
 from spec_rl.sources.formula.nodes import Columns, Node, culprit, evaluate, why_undefined
-from spec_rl.sources.rules.expansion import pairs_of
 from spec_rl.sources.rules.outcomes import Elimination
+from spec_rl.sources.rules.pairs import pairs_of
 from spec_rl.sources.rules.program import Program
 from spec_rl.sources.rules.variables import StateVariable, readable, shown
 
 
-def explain(elimination: Elimination, index: int) -> Diagnostic:
-    program, state = elimination.program, np.array([index])
+def explain(program: Program, index: int) -> Diagnostic:
+    elimination, state = Elimination(program, "explaining"), np.array([index])
     conditions = [(program.terminal, replace(program, terminal=None, actions=[], allowed=None))]
     for done, action in enumerate(program.actions):
         conditions += [
@@ -33,7 +33,9 @@ def explain(elimination: Elimination, index: int) -> Diagnostic:
             f"{message} Allow one, or make the state `terminal`.",
             ("rules", "allowed" if program.allowed else "action"),
         )
-    group, sure, first, successor, rows, _ = elimination.outcomes(pairs.columns, len(pairs.owner), explain=True)
+    sure, (group, count, known) = elimination.before_draws(pairs.columns, len(pairs.owner))
+    first, successor, rows, *_ = elimination.draw(known, count)
+    assert rows.earned is not None
     wrong = np.isnan(rows.earned) | (successor < 0)
     pair = int(np.argmax(np.isnan(sure) | np.isin(group, rows.group[wrong])))
     row = first[group[pair]] + np.argmax(wrong[first[group[pair]] : first[group[pair] + 1]])
