@@ -118,3 +118,8 @@ def test_a_fault_points_into_the_formula(write):
 def test_definitions_that_double_at_every_level_stay_cheap():
     let = {f"v{level}": f"v{level - 1} + v{level - 1}" for level in range(1, 60)} | {"v0": "demand"}
     assert np.unique(spec_rl.load(rules(let=let, reward="v59")).model.reward).tolist() == [2.0**58]
+
+
+def test_a_cap_below_every_outcome_is_the_only_one():
+    spec = rules(action={}, next={}, random={"d": "poisson(3, max=-1)"}, reward="d")
+    assert set(spec_rl.load(spec).model.reward) == {-1}

@@ -43,7 +43,7 @@ def _chance(p: Floats) -> Flags:
 
 def _log_factorial(number: Floats) -> Floats:
     values, position = np.unique(number, return_inverse=True)
-    return np.array([math.lgamma(value + 1) for value in values.tolist()])[position]
+    return np.array([math.lgamma(max(value, 0) + 1) for value in values.tolist()])[position]
 
 
 def _log_power(base: Floats, power: Floats) -> Floats:

@@ -15,7 +15,7 @@ SAMPLE = 12
 FEW = 4 * SAMPLE
 """So few states or groups are built at once, with no sample."""
 BATCH_PAIRS = 1 << 17
-BATCH_ROWS = 1 << 20
+BATCH_ROWS = 1 << 17
 MOST_STATES_IN_A_BATCH = 1 << 15
 
 
