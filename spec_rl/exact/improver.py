@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.exact.twins import Twins
+from spec_rl.exact.twins import with_twins_shared
 from spec_rl.numerics import Backup, Bellman, Floats, Ints, Kernel, Rows, in_parallel, look_ahead, read_only, signed
 
 
@@ -20,7 +20,8 @@ class Contenders(NamedTuple):
 
 class Improver:
     def __init__(self, bellman: Bellman) -> None:
-        self.bellman, self.twins, pairs = bellman, Twins(bellman.rows), len(bellman.model.reward)
+        model, pairs = with_twins_shared(bellman.model), len(bellman.model.reward)
+        self.bellman = bellman if model is bellman.model else Bellman(model, bellman.discount)
         self.last = np.zeros(len(bellman.model.states))
         self.known = Contenders(bellman.model.reward.copy(), np.empty(0, np.int32), *np.empty((2, pairs), np.uint32))
 
@@ -39,11 +40,11 @@ class Improver:
 
     def next(self, values: Floats, current: Floats) -> Backup:
         """The backup of `values`, given the Q-values of the pairs that the states hold."""
-        bellman, rows, known, best = self.bellman, self.twins.rows, self.known, current.copy()
+        bellman, rows, known, best = self.bellman, self.bellman.rows, self.known, current.copy()
         # No Q-value can have risen by more than the highest rise in a value.
         lift = bellman.discount * float((values - self.last).max())
         self.last[:] = values
-        work, extended = len(rows.successor) + len(rows.reward), self.twins.extended(values)
+        work, extended = len(rows.successor) + len(rows.reward), bellman.extended(values)
         lows, highs, sizes = zip(
             *in_parallel(_revise, bellman.model.first_pair, work, rows, bellman.discount, extended, lift, best, known)
         )

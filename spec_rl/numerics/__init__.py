@@ -5,7 +5,8 @@ from spec_rl.numerics.chain import Chain, follow
 from spec_rl.numerics.choosing import greedy, route, toward_the_end
 from spec_rl.numerics.compiling import keep_compiled
 from spec_rl.numerics.counting import MOST_UNKNOWN, Counted, count, mean_value, without_unknown
-from spec_rl.numerics.graph import Graph, end_components
+from spec_rl.numerics.end_components import end_components
+from spec_rl.numerics.graph import Graph
 from spec_rl.numerics.intervals import NO_SPREAD, Spread, proportion_intervals, skewed_intervals
 from spec_rl.numerics.kernels import Kernel, in_parallel, on_threads, signed
 from spec_rl.numerics.linear import LinearSystem

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spec_rl.numerics.afterstates import to_afterstates
 from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
-from spec_rl.problem import Model
-from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints
+from spec_rl.problem import Model, Outcomes
+from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints, padded
 
 
 class Rows(NamedTuple):
@@ -21,9 +22,11 @@ class Rows(NamedTuple):
     reward: Floats
 
     @classmethod
-    def of(cls, model: Model) -> "Rows":
-        first_pair, first_outcome, successor = map(unsigned, (model.first_pair, model.first_outcome, model.successor))
-        return cls(first_pair, first_outcome, successor, model.probability, model.reward)
+    def of(cls, model: Model, outcomes: Outcomes | None = None) -> "Rows":
+        """By default, with a row of outcomes for each pair."""
+        outcomes = outcomes or model.outcomes.unshared
+        first_pair, first_outcome, successor = map(unsigned, (model.first_pair, outcomes.first, outcomes.successor))
+        return cls(first_pair, first_outcome, successor, outcomes.probability, model.reward)
 
 
 class Backup(NamedTuple):
@@ -70,19 +73,37 @@ def _back_up(
     return low, high, size
 
 
+@Kernel
+def _average(begin: int, end: int, rows: Rows, values: Floats) -> None:
+    for row in range(max(begin, 0), end):
+        first, last = rows.first_outcome[row], rows.first_outcome[row + 1]
+        values[len(rows.first_pair) - 1 + row] = expectation(first, last, rows.successor, rows.probability, values)
+
+
 class Bellman:
     """The operator `T` of a model: each state's best reward plus discounted next value. Terminal states stay 0."""
 
     def __init__(self, model: Model, discount: float) -> None:
-        self.model, self.discount, self.rows = model, float(discount), Rows.of(model)
-        self.work = len(model.successor) + 4 * len(model.reward)
+        self.model, self.discount, self.shared = model, float(discount), model.outcomes.row is not None
+        self.rows = Rows.of(model, to_afterstates(model.outcomes, len(model.states)) if self.shared else None)
+        """Their successors are entries of the `extended` values."""
+        self.work = len(self.rows.successor) + 4 * len(model.reward)
+
+    def extended(self, values: Floats) -> Floats:
+        """The values, and after them the mean value of each row that pairs share."""
+        if not self.shared:
+            return values
+        outcomes = self.model.outcomes
+        both = padded(values, len(values) + len(outcomes.first) - 1, 0)
+        in_parallel(_average, outcomes.first, len(outcomes.successor), Rows.of(self.model, outcomes), both)
+        return both
 
     def __call__(self, values: Floats) -> Backup:
         """Apply `T`. Of pairs that tie, a state takes its first."""
         values, q = np.require(values, float, ["C", "W"]), np.empty(len(self.model.reward))
         best, choice = np.empty(len(values)), np.empty(len(values), np.int32)
         parts = in_parallel(
-            _back_up, self.model.first_pair, self.work, self.rows, self.discount, values, best, q, choice
+            _back_up, self.model.first_pair, self.work, self.rows, self.discount, self.extended(values), best, q, choice
         )
         lows, highs, sizes = zip(*parts)
         return Backup(best, q, choice, min(lows), max(highs), max(sizes))
@@ -95,7 +116,7 @@ class Bellman:
 
     @cached_property
     def longest_row(self) -> int:
-        return int(np.diff(self.model.first_outcome).max(initial=1))
+        return int(np.diff(self.model.outcomes.first).max(initial=1))
 
     def rounding(self) -> float:
         """A limit on one backup's rounding error, as a share of the largest value's size.

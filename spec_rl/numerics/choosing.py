@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from spec_rl.numerics.afterstates import with_afterstates
 from spec_rl.numerics.bellman import Rows
 from spec_rl.numerics.graph import Graph, endings
 from spec_rl.numerics.kernels import Kernel
 from spec_rl.problem import Choices, Model
-from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, first_largest, spread
+from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, first_largest, padded, spread
 
 
 def greedy(choices: Choices, q: Floats) -> Ints:
@@ -19,16 +20,23 @@ def greedy(choices: Choices, q: Floats) -> Ints:
 
 def route(model: Model, targets: Flags, allowed: Flags | None = None) -> Ints:
     """For each state, an allowed pair that leads toward the targets; -1 on a target, or where there is none."""
-    distance = Graph.of(model, allowed).reversed().distances(targets)
-    choice = np.full(len(targets), -1, np.int32)
-    allowed = np.ones(len(model.reward), bool) if allowed is None else allowed
-    _descend.sized(2 * len(model.successor))(Rows.of(model), allowed, distance, choice)
+    if model.outcomes.row is not None:
+        halved = with_afterstates(model)
+        allowed = None if allowed is None else padded(allowed, len(halved.reward), True)
+        return route(halved, padded(targets, len(halved.states), False), allowed)[: len(targets)]
+    return descend(Rows.of(model), Graph.of(model, allowed).reversed().distances(targets), allowed)
+
+
+def descend(rows: Rows, distance: Ints, allowed: Flags | None = None) -> Ints:
+    """Of each state's allowed pairs that may step closer, the one that ends up closest on average."""
+    choice = np.full(len(distance), -1, np.int32)
+    allowed = np.ones(len(rows.reward), bool) if allowed is None else allowed
+    _descend.sized(2 * len(rows.successor))(rows, allowed, distance, choice)
     return choice
 
 
 @Kernel
 def _descend(rows: Rows, allowed: Flags, distance: Ints, choice: Ints) -> None:
-    """Of the pairs that may step closer, take the one that ends up closest on average."""
     for state in range(len(distance)):
         shortest = math.inf
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):

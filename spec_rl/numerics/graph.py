@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics.bellman import Rows
-from spec_rl.numerics.kernels import Kernel, signed
+from spec_rl.numerics.afterstates import with_afterstates
+from spec_rl.numerics.components import Components, strong_components
+from spec_rl.numerics.kernels import Kernel
 from spec_rl.problem import Model
-from spec_rl.problem.arrays import Flags, Ints, offsets, owners, per_run, read_only, spread
+from spec_rl.problem.arrays import Flags, Ints, offsets, padded, per_run, read_only, rows_of, spread
 
 
 class Graph(NamedTuple):
@@ -18,7 +19,10 @@ class Graph(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, allowed: Flags | None = None) -> "Graph":
-        """States, joined by the outcomes of the allowed pairs."""
+        """States, joined by the outcomes of the allowed pairs. Rows that pairs share are further nodes."""
+        if model.outcomes.row is not None:
+            model = with_afterstates(model)
+            allowed = None if allowed is None else padded(allowed, len(model.reward), True)
         if allowed is None:
             return cls(model.first_outcome[model.first_pair], model.successor)
         first_outcome = offsets(np.diff(model.first_outcome) * allowed)
@@ -28,35 +32,32 @@ class Graph(NamedTuple):
         """Every edge turned round. `size` is the number of nodes that edges lead to, if they are of another kind."""
         size = len(self.first) - 1 if size is None else size
         turned = Graph(np.zeros(size + 2, np.int32), np.empty(len(self.neighbour), np.int32))
-        _reverse.sized(3 * len(self.neighbour))(self._typed(), turned)
+        _reverse.sized(3 * len(self.neighbour))(self.typed(), turned)
         return Graph(turned.first[:-1], turned.neighbour)
 
     def distances(self, sources: Flags) -> Ints:
         """The fewest edges from a source to each node, or -1."""
-        distance = sources.astype(np.int32) - 1
-        _search.sized(len(self.neighbour) + 2 * len(sources))(self._typed(), distance, np.empty_like(distance))
-        return distance
+        distance = padded(sources, len(self.first) - 1, False).astype(np.int32) - 1
+        _search.sized(len(self.neighbour) + 2 * len(sources))(self.typed(), distance, np.empty_like(distance))
+        return distance[: len(sources)]
 
     def reaches(self, targets: Flags) -> Flags:
         """The nodes from which a target can be reached."""
         return self.reversed().distances(targets) >= 0 if targets.any() and not targets.all() else targets.copy()
 
-    def components(self) -> Ints:
-        """A label that nodes share when each can reach the other."""
-        from scipy.sparse import csgraph, csr_array
-
-        size = len(self.first) - 1
-        matrix = csr_array((np.ones(len(self.neighbour), bool), self.neighbour, self.first), (size, size), copy=True)
-        matrix.sum_duplicates()
-        return csgraph.connected_components(matrix, connection="strong")[1]
+    def components(self) -> Components:
+        return strong_components(*self.typed())
 
     def closed_classes(self) -> Ints:
         """A label for the nodes of each component that no edge leaves, and -1 for the others."""
-        label = self.components()
-        leaving = spread(label, self.first) != label[self.neighbour]
-        return np.where(np.isin(label, spread(label, self.first)[leaving]), -1, label)
+        label = self.components().label
+        if not label.any():
+            return label
+        source, left = spread(label, self.first), np.zeros(len(label), bool)
+        left[source[source != label.take(self.neighbour)]] = True
+        return np.where(left.take(label), -1, label)
 
-    def _typed(self) -> "Graph":
+    def typed(self) -> "Graph":
         """One type for every graph, so that each loop is compiled once."""
         return Graph(*(read_only(array.astype(np.int32, copy=False).view(np.uint32)) for array in self))
 
@@ -92,74 +93,24 @@ def _search(graph: Graph, distance: Ints, queue: Ints) -> None:
                 tail += 1
 
 
-def stays_put(model: Model) -> Flags:
-    """The pairs that lead only back to their own state."""
-    pairs: Flags = model.successor[model.first_outcome[:-1]] == model.pair_state
-    if (pairs & (np.diff(model.first_outcome) > 1)).any():
-        pairs &= ~per_run(
-            np.logical_or, model.successor != spread(model.pair_state, model.first_outcome), model.first_outcome
-        )
-    return pairs
+def stays_put(model: Model, pairs: Ints) -> Flags:
+    """Which of these pairs lead only back to their own state."""
+    outcomes, state = model.outcomes, np.searchsorted(model.first_pair, pairs, "right") - 1
+    staying: Flags = outcomes.successor[outcomes.first[outcomes.rows(pairs)]] == state
+    likely = outcomes.of_pairs(pairs[staying]).unshared
+    staying[staying] = ~per_run(np.logical_or, likely.successor != spread(state[staying], likely.first), likely.first)
+    return staying
 
 
 def endings(model: Model) -> Flags:
     """Terminal states, goals, and states that can only stay put for nothing."""
-    ends = model.terminal | model.goals
-    _mark_resting.sized(4 * len(ends))(Rows.of(model), ends)
+    ends, outcomes = model.terminal | model.goals, model.outcomes
+    if model.reward.all():
+        return ends
+    firsts = outcomes.successor.take(
+        outcomes.first.take(outcomes.rows(model.first_pair[:-1]), mode="clip"), mode="clip"
+    )
+    likely = np.flatnonzero(firsts == np.arange(len(ends), dtype=np.int32))
+    pairs, first = rows_of(model.first_pair, likely)
+    ends[likely] |= ~per_run(np.logical_or, (model.reward[pairs] != 0) | ~stays_put(model, pairs), first)
     return ends
-
-
-@Kernel
-def _mark_resting(rows: Rows, ends: Flags) -> None:
-    for state in range(len(ends)):
-        outcome = signed(rows.first_outcome[rows.first_pair[state]])
-        last = signed(rows.first_outcome[rows.first_pair[state + 1]])
-        while outcome < last and rows.successor[outcome] == state:
-            outcome += 1
-        if outcome == last:
-            pays = False
-            for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-                pays |= rows.reward[pair] != 0
-            ends[state] |= not pays
-
-
-def end_components(model: Model, allowed: Flags) -> tuple[Ints, Flags]:
-    """Where allowed pairs can keep the process for ever: a label for each state (or -1), and the pairs that stay."""
-    waiting = allowed & stays_put(model)
-    inside = allowed & ~waiting
-    label: Ints = np.arange(len(model.states))
-    if inside.any():
-        arrivals = Graph(model.first_outcome, model.successor).reversed(len(label))._typed()
-        queue, work = np.empty(len(label), np.int32), 2 * len(model.successor)
-        while True:
-            left = np.bincount(model.pair_state[inside], minlength=len(label))
-            _drop_dead_ends.sized(work)(arrivals, model.pair_state, inside, left, queue)
-            label = Graph.of(model, inside).components() if inside.any() else np.arange(len(label))
-            crossing = label[model.successor] != spread(label[model.pair_state], model.first_outcome)
-            leaving = owners(model.first_outcome)[crossing]
-            if not inside[leaving].any():
-                break
-            inside[leaving] = False
-    inside |= waiting
-    return np.where(per_run(np.logical_or, inside, model.first_pair), label, -1), inside
-
-
-@Kernel
-def _drop_dead_ends(arrivals: Graph, pair_state: Ints, inside: Flags, left: Ints, queue: Ints) -> None:
-    """Drop every pair that may lead to a state with none left, so that a long chain goes in one round."""
-    tail = 0
-    for state in range(len(left)):
-        if left[state] == 0:
-            queue[tail] = state
-            tail += 1
-    while tail:
-        tail -= 1
-        state = queue[tail]
-        for edge in range(arrivals.first[state], arrivals.first[state + 1]):
-            pair = arrivals.neighbour[edge]
-            if inside[pair]:
-                inside[pair] = False
-                left[pair_state[pair]] -= 1
-                if left[pair_state[pair]] == 0:
-                    queue[tail] = pair_state[pair]
-                    tail += 1

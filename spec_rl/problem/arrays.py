@@ -28,6 +28,10 @@ def freeze(owner: object, **dtypes: type) -> None:
             object.__setattr__(owner, field, read_only(np.ascontiguousarray(array, dtype)))
 
 
+def padded(values: Array, length: int, filler: float) -> Array:
+    return values if len(values) == length else np.pad(values, (0, length - len(values)), constant_values=filler)
+
+
 def offsets(lengths: Ints | Flags) -> Ints:
     """Where each run starts, and where the last one ends."""
     first = np.zeros(len(lengths) + 1, np.int64)
@@ -79,6 +83,11 @@ def first_flagged(flags: Flags, first: Ints) -> Ints:
 def first_largest(values: Array, first: Ints) -> Ints:
     """Each run's first row with its largest known value, or -1."""
     return first_flagged(values == spread(per_run(np.fmax, values, first), first), first)
+
+
+def chosen(figures: Floats, choice: Ints) -> Floats:
+    """Each run's figure at its chosen row, or 0 for -1."""
+    return np.where(choice >= 0, figures.take(choice), 0.0) if len(figures) else np.zeros(len(choice))
 
 
 def batches(first: Ints, rows: int) -> Iterator[tuple[int, int]]:
@@ -152,7 +161,7 @@ def group_rows(*columns: tuple[Ints, int]) -> tuple[Ints, Ints]:
     return group, example
 
 
-def total(values: Floats | Ints, groups: Ints, count: int) -> Floats:
+def total(values: Floats | Ints | Flags, groups: Ints, count: int) -> Floats:
     """The sum of each group's values."""
     return np.bincount(groups, values, count).astype(np.float64, copy=False)
 

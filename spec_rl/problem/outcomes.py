@@ -64,6 +64,10 @@ class Outcomes:
         """With each state `s` known as `number[s]`."""
         return Outcomes(self.first, number[self.successor], self.probability, self.row)
 
+    def rows(self, pairs: Ints) -> Ints:
+        """The row of each of these pairs, and -1 for -1."""
+        return pairs if self.row is None else np.where(pairs < 0, -1, self.row.take(pairs, mode="clip"))
+
     def of_pairs(self, pairs: Ints) -> "Outcomes":
         if self.row is None:
             return self._rows(pairs)
