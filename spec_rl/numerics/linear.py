@@ -22,11 +22,15 @@ _blas_lock = threading.Lock()
 class LinearSystem:
     """The equations `x = b + W x`, where row `i` of `W` is `weight` at `column` over `first[i]:first[i + 1]`."""
 
-    def __init__(self, first: Ints, column: Ints, weight: Floats, factorise: bool = False) -> None:
+    def __init__(
+        self, first: Ints, column: Ints, weight: Floats, factorise: bool = False, patient: bool = False
+    ) -> None:
+        """`patient` says that the factors are known to be large, so that iterating is worth far more time."""
         self._size, self._entries = len(first) - 1, (weight, column, first)
         self.factorise = factorise
         """Whether iterating is known to be slow, so that a large system is factorised at once."""
         self._factors: Any = None
+        self._iterations = (50 + int(self._size**0.5) // 2) * (20 if patient else 1)
 
     def solve(self, rhs: Floats) -> Floats:
         """`rhs` is one right-hand side, or a column for each of several. A singular system gives NaN."""
@@ -60,7 +64,7 @@ class LinearSystem:
             if self.factorise and self._factors is None:
                 self._factors = _Factors(matrix.tocsc())
             if self._factors is None:
-                step = error * bicgstab(matrix, residual / error, rtol=1e-9, maxiter=50 + int(self._size**0.5) // 2)[0]
+                step = error * bicgstab(matrix, residual / error, rtol=1e-9, maxiter=self._iterations)[0]
             else:
                 step = self._factors.solve(residual)
             left = rhs - matrix @ (solution + step)
