@@ -1,64 +1,51 @@
 """How much each pair gains over given values, with a limit on the rounding in that figure."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.numerics import MACHINE_EPSILON, Floats, Kernel, Rows, in_parallel, magnitude, signed
-from spec_rl.problem import Model
-
-GRAIN = 2.0**-48
-"""The step by which a ceiling rises, as a share of the largest value."""
-MOST_SWEEPS = 20_000
+from spec_rl.numerics import Floats, Kernel, Rows, in_parallel, read_only
 
 
-def advantages(model: Model, reward: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """Summing differences of values keeps the rounding near 0 where the values are flat, however long episodes are."""
-    advantage, slack = np.empty(len(reward)), np.empty(len(reward))
-    rows = Rows.of(model.with_reward(reward))
-    in_parallel(_advantages, model.first_pair, 3 * len(model.successor), rows, values, advantage, slack)
+class Block(NamedTuple):
+    """States, numbered among themselves. Discount and exits are a `leak`, and what the exits are worth is reward."""
+
+    rows: Rows
+    leak: Floats
+    rounding: float
+    """A limit on the error of a sum over one row, as a share of its terms' sizes."""
+
+    def paying(self, reward: Floats) -> "Block":
+        return self._replace(rows=self.rows._replace(reward=read_only(reward)))
+
+
+def advantages(block: Block, values: Floats, margin: Floats | None = None) -> tuple[Floats, Floats]:
+    """Summing differences of values keeps the rounding near 0 where the values are flat, however long episodes are.
+
+    The second figure is the slack: that rounding, plus the state's `margin`.
+    """
+    advantage, slack, rows = np.empty(len(block.leak)), np.empty(len(block.leak)), block.rows
+    margin = np.zeros(len(values)) if margin is None else margin
+    in_parallel(
+        _advantages, rows.first_pair, len(rows.successor) + 2 * len(slack), block, values, margin, advantage, slack
+    )
     return advantage, slack
 
 
-def raised_ceiling(model: Model, values: Floats) -> Floats | None:
-    """Raise values until no pair gains on them, which puts them above the optimum if all rewards have one sign.
-
-    This works where tied actions can dawdle for longer than any linear solve could count: there it becomes level.
-    """
-    if model.reward.min() < 0 < model.reward.max() or not 0 < magnitude(values) < math.inf:
-        return None
-    grain = GRAIN * 2.0 ** math.ceil(math.log2(magnitude(values)))
-    ceiling, rows = np.ceil(values / grain) * grain, Rows.of(model)
-    for sweep in range(MOST_SWEEPS):
-        if not _raise.sized(3 * len(model.successor))(rows, ceiling, grain, sweep % 2 == 1):
-            return ceiling
-    return None
-
-
-def advantage_of(rows: Rows, state: int, pair: int, values: Floats) -> tuple[float, float]:
-    first, last = rows.first_outcome[pair], rows.first_outcome[pair + 1]
-    gain, size = rows.reward[pair], abs(rows.reward[pair])
-    for outcome in range(first, last):
+def advantage_of(block: Block, state: int, pair: int, values: Floats) -> tuple[float, float]:
+    rows, lost = block.rows, block.leak[pair] * values[state]
+    gain, size = rows.reward[pair] - lost, abs(rows.reward[pair]) + abs(lost)
+    for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
         rise = rows.probability[outcome] * (values[rows.successor[outcome]] - values[state])
         gain, size = gain + rise, size + abs(rise)
-    return gain, (2 * (signed(last) - signed(first)) + 6) * MACHINE_EPSILON * size
+    return gain, block.rounding * size
 
 
 @Kernel
-def _advantages(low: int, high: int, rows: Rows, values: Floats, advantage: Floats, slack: Floats) -> None:
-    for state in range(low, high):
-        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-            advantage[pair], slack[pair] = advantage_of(rows, state, pair, values)
-
-
-@Kernel
-def _raise(rows: Rows, ceiling: Floats, grain: float, backward: bool) -> int:
-    raised = 0
-    for place in range(len(ceiling)):
-        state = len(ceiling) - 1 - place if backward else place
-        for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
-            gain, slack = advantage_of(rows, state, pair, ceiling)
-            if gain + slack > 0:
-                ceiling[state] += grain * max(math.floor(gain / grain + 0.5), 1)
-                raised += 1
-    return raised
+def _advantages(
+    low: int, high: int, block: Block, values: Floats, margin: Floats, advantage: Floats, slack: Floats
+) -> None:
+    for state in range(max(low, 0), high):
+        for pair in range(block.rows.first_pair[state], block.rows.first_pair[state + 1]):
+            advantage[pair], rounding = advantage_of(block, state, pair, values)
+            slack[pair] = rounding + margin[state]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from spec_rl.exact.record import Record
-from spec_rl.exact.solver import chosen
 from spec_rl.numerics import MACHINE_EPSILON, Bellman, magnitude, per_run
 from spec_rl.problem import Problem, Result, Stages
+from spec_rl.problem.arrays import chosen
 
 
 def backward_induction(problem: Problem, record: Record) -> Result:

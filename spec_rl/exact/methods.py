@@ -1,64 +1,70 @@
-"""The two textbook iterations, and the choice among methods. Each is written once for every criterion."""
+"""The two textbook iterations, each written once for every criterion."""
 
+import math
 from collections.abc import Callable
+from itertools import count
 
 import numpy as np
 
-from spec_rl.exact.record import Record
-from spec_rl.exact.solver import SMALL_STATES, Answer, Solver, Tolerance
-from spec_rl.numerics import MACHINE_EPSILON, Ints
+from spec_rl.diagnostics import warning
+from spec_rl.exact.solver import Solver
+from spec_rl.exact.tolerance import SMALL_STATES, Answer
+from spec_rl.numerics import MACHINE_EPSILON, Floats, Ints
 
-Method = Callable[[Solver, Tolerance, Record], Answer]
+Method = Callable[[Solver], Answer]
 
-TINY_STATES = 100
 MOST_SWEEPS = 1_000_000
-SUSPICIOUS_SWEEPS = 2_000
+FIRST_REVIEW = 1_000
+HOPELESS = (
+    f"Value iteration would not finish in {MOST_SWEEPS:,} sweeps here, so the answer is that of `optimal`."
+    " Name that algorithm instead."
+)
 
 
-def fastest(solver: Solver, tolerance: Tolerance, record: Record) -> Answer:
-    answer = None
-    if len(solver.model.states) > (TINY_STATES if tolerance.absolute else SMALL_STATES):
-        for answer in solver.shortcuts(tolerance, record):
-            if tolerance.met(answer):
-                return answer
-    return policy_iteration(solver, tolerance, record, answer and answer.choice)
+def fastest(solver: Solver) -> Answer:
+    return solver.fastest()
 
 
-def policy_iteration(solver: Solver, tolerance: Tolerance, record: Record, hint: Ints | None = None) -> Answer:
+def policy_iteration(solver: Solver) -> Answer:
+    return solver.certify(*improved(solver, solver.first_policy()))
+
+
+def improved(solver: Solver, choice: Ints) -> tuple[Floats, Ints]:
     """Howard (1960). Rounding can make tied policies take turns, so meeting any policy again ends it."""
-    choice, met = solver.first_policy(hint).astype(np.int32), set()
+    choice, met = choice.astype(np.int32), set()
     while True:
         met.add(hash(choice.tobytes()))
-        values, q, better = solver.improve(choice)
-        record.round(solver.model, choice, values, q, better)
-        if (
-            hash(better.astype(np.int32).tobytes()) in met
-            or len(met) > 1_000 + len(choice)
-            or not np.isfinite(values).all()
-        ):
-            return solver.certify(values, choice)
-        choice = better.astype(np.int32)
+        values, better = solver.improve(choice)
+        solver.record.round(solver.bellman, choice, values, better)
+        better = better.astype(np.int32)
+        if hash(better.tobytes()) in met or len(met) > 1_000 + len(choice) or not np.isfinite(values).all():
+            return values, choice
+        choice = better
 
 
-def value_iteration(solver: Solver, tolerance: Tolerance, record: Record) -> Answer:
+def value_iteration(solver: Solver) -> Answer:
     """Bellman (1957). A small problem runs on past the default tolerance, until only rounding is left."""
-    model = solver.model
+    model, tolerance = solver.model, solver.tolerance
     polish = tolerance.absolute is None and len(model.states) <= SMALL_STATES
-    values, last, care = np.zeros(len(model.states)), MOST_SWEEPS, 1.0
-    for sweep in range(1, MOST_SWEEPS + 1):
+    values, last, care = np.zeros(len(model.states)), math.inf, 1.0
+    review, earlier = max(FIRST_REVIEW, len(values)), math.inf
+    for sweep in count(1):
         backup = solver.bellman(values)
-        record.backup("sweep", model, solver.discount, backup)
-        stalled = not backup.high - backup.low > 2 * MACHINE_EPSILON * backup.size
-        close = solver.shortfall(backup, tolerance) <= care
-        if close and polish:
+        solver.record.backup("sweep", model, solver.discount, backup)
+        span, missing = backup.high - backup.low, solver.shortfall(backup) / care
+        stalled = not span > 2 * MACHINE_EPSILON * backup.size
+        if missing <= 1 and polish:
             last = min(last, 3 * sweep + 10)
-        if stalled or sweep == last or (close and not polish):
-            answer = solver.certify(values)
-            if stalled or sweep == last or tolerance.met(answer):
-                break
+        if stalled or sweep == last or (missing <= 1 and not polish):
+            if tolerance.met(answer := solver.certify(values)):
+                return answer
+            if stalled or sweep == last:
+                return solver.fastest()
             care /= 2
-        if sweep == SUSPICIOUS_SWEEPS and solver.discount == 1:
-            # Values that grow for ever look like values that settle slowly; policy iteration tells, by refusing.
-            policy_iteration(solver, tolerance, Record(trace=False))
+        if sweep == review and missing > 1:
+            if sweep > MOST_SWEEPS or missing * min(span / earlier, 1) ** (2 * MOST_SWEEPS / sweep) > 1:
+                break
+            review, earlier = 2 * review, span
         values = solver.next_values(values, backup)
-    return answer
+    solver.record.diagnostics.append(warning("too-slow", HOPELESS, ("algorithm",)))
+    return solver.fastest()

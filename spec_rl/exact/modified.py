@@ -7,9 +7,9 @@ import numpy as np
 
 from spec_rl.exact.improver import Improver
 from spec_rl.exact.record import Record
-from spec_rl.exact.solver import SMALL_STATES
 from spec_rl.exact.sweeps import PolicySweeps
-from spec_rl.numerics import MACHINE_EPSILON, Backup, Bellman, Floats
+from spec_rl.exact.tolerance import SMALL_STATES
+from spec_rl.numerics import MACHINE_EPSILON, Backup, Bellman, Floats, Rows
 
 SLOW = 0.97
 """A sweep that shrinks the span of the changes by less than this is slow."""
@@ -24,17 +24,17 @@ def modified_policy_iteration(
 ) -> tuple[Floats, Backup]:
     """Values and their backup, once the `shortfall` is at most 1 or progress has become slow."""
     model, size = bellman.model, len(bellman.model.states)
-    sweeps = PolicySweeps(bellman.rows, bellman.discount)
-    improver = Improver(bellman) if len(model.successor) > SHORT_ROW * len(model.reward) else None
+    sweeps = PolicySweeps(Rows.of(model, model.outcomes), bellman.discount)
+    improver = Improver(bellman) if len(bellman.rows.successor) > SHORT_ROW * len(model.reward) else None
     values = np.zeros(size)
     backup = improver.first() if improver else bellman(values)
-    worth = len(model.reward) / size  # the sweeps that one backup costs
+    worth = 2 if bellman.shared else len(model.reward) / size  # the sweeps that one backup costs
     for _ in range(MOST_BACKUPS):
         span, missing = backup.high - backup.low, shortfall(backup)
         if missing <= 1 or span <= 8 * MACHINE_EPSILON * backup.size:
             break
         settled = np.array_equal(backup.choice, sweeps.policy.pair)
-        sweeps.follow(backup.choice)
+        sweeps.follow(backup.choice, model.outcomes.rows(backup.choice))
         aim = max(span * max(0.5 / missing, 0 if settled else min(0.7, 1 / worth)), 4 * MACHINE_EPSILON * backup.size)
         ahead, values, slow = _evaluate(sweeps, backup.values, values, aim, 2 * worth, record)
         backup = improver.next(values, ahead) if improver else bellman(values)

@@ -1,13 +1,13 @@
-"""What a method did: a count of its work, and the trace if one was asked for."""
+"""What a method did: a count of its work, its warnings, and the trace if one was asked for."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 
-from spec_rl.diagnostics import plural
+from spec_rl.diagnostics import Diagnostic, plural
 from spec_rl.limits import TRACE_LINES
-from spec_rl.numerics import Backup, Floats, Ints, report_progress
+from spec_rl.numerics import Backup, Bellman, Floats, Ints, report_progress
 from spec_rl.problem import Model, TraceLine
 
 Q_SHOWN = 12
@@ -16,6 +16,7 @@ Q_SHOWN = 12
 class Record:
     def __init__(self, trace: bool) -> None:
         self.lines: list[TraceLine] | None = [] if trace else None
+        self.diagnostics: list[Diagnostic] = []
         self._done: Counter[str] = Counter()
 
     @property
@@ -41,8 +42,11 @@ class Record:
             amounts = {"q": leading, "value": value, "reward": reward, "outlook": next_value}
             lines.append(TraceLine(template, {unit: self._done[unit], **names, "discount": discount}, amounts))
 
-    def round(self, model: Model, choice: Ints, values: Floats, q: Floats, better: Ints) -> None:
+    def round(self, bellman: Bellman, choice: Ints, values: Floats, better: Ints) -> None:
         self.add("round")
+        if self.lines is None:
+            return
+        model, q = bellman.model, bellman(values).q
         for lines, state, pair in self._room(choice):
             template = "round {round}: V({state}) = {value} under {action}"
             facts = {"round": self._done["round"], "state": model.states[state], "action": model.action_of(pair)}

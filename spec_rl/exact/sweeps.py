@@ -25,20 +25,27 @@ class PolicySweeps:
     """Rows of like length are padded to one width, so that a state that switches rewrites only its own."""
 
     def __init__(self, rows: Rows, discount: float) -> None:
+        """`rows` has its outcomes as they are stored: once, if pairs share them."""
         self.rows, self.discount = rows, discount
         states, longest = len(rows.first_pair) - 1, int(np.diff(rows.first_outcome).max(initial=1))
-        self.padded = longest <= max(WIDEST_UNROLLED, 1.2 * len(rows.successor) / len(rows.reward))
+        self.padded = longest <= max(WIDEST_UNROLLED, 1.2 * len(rows.successor) / (len(rows.first_outcome) - 1))
         self.loop = _sweeper(longest if longest <= WIDEST_UNROLLED else 0)
-        room = states * longest if self.padded else min(states * longest, len(rows.successor))
+        room = (
+            states * longest
+            if self.padded
+            else min(states * longest, len(rows.successor))
+            if len(rows.first_outcome) > len(rows.reward)
+            else states * longest
+        )
         first = np.arange(states + 1, dtype=np.uint32) * np.uint32(longest * self.padded)
         self.policy = Gathered(
             first, np.empty(room, np.uint32), np.empty(room), np.empty(states), np.full(states, -2, np.int32)
         )
 
-    def follow(self, choice: Ints) -> None:
+    def follow(self, choice: Ints, row: Ints) -> None:
         if not self.padded:
-            _measure.sized(len(choice))(self.rows, choice, self.policy)
-        in_parallel(_gather, self.policy.first, self.work, self.rows, self.discount, choice, self.policy)
+            _measure.sized(len(choice))(self.rows, row, self.policy)
+        in_parallel(_gather, self.policy.first, self.work, self.rows, self.discount, choice, row, self.policy)
 
     @property
     def work(self) -> int:
@@ -78,26 +85,26 @@ def _mark_successors(policy: Gathered, marked: Flags, most: int) -> int:
 
 
 @Kernel
-def _measure(rows: Rows, choice: Ints, policy: Gathered) -> None:
+def _measure(rows: Rows, row: Ints, policy: Gathered) -> None:
     """Lay out the rows, and mark those that move as in need of gathering."""
     begin = 0
-    for state in range(len(choice)):
+    for state in range(len(row)):
         if policy.first[state] != begin:
             policy.first[state], policy.pair[state] = begin, -2
-        if choice[state] >= 0:
-            begin += signed(rows.first_outcome[choice[state] + 1]) - signed(rows.first_outcome[choice[state]])
-    policy.first[len(choice)] = begin
+        if row[state] >= 0:
+            begin += signed(rows.first_outcome[row[state] + 1]) - signed(rows.first_outcome[row[state]])
+    policy.first[len(row)] = begin
 
 
 @Kernel
-def _gather(low: int, high: int, rows: Rows, discount: float, choice: Ints, policy: Gathered) -> None:
+def _gather(low: int, high: int, rows: Rows, discount: float, choice: Ints, row: Ints, policy: Gathered) -> None:
     for state in range(max(low, 0), high):
         pair, slot = choice[state], signed(policy.first[state])
         if pair != policy.pair[state]:
             policy.pair[state], policy.reward[state] = pair, 0.0
             if pair >= 0:
                 policy.reward[state] = rows.reward[pair]
-                for outcome in range(rows.first_outcome[pair], rows.first_outcome[pair + 1]):
+                for outcome in range(rows.first_outcome[row[state]], rows.first_outcome[row[state] + 1]):
                     policy.successor[slot], policy.weight[slot] = (
                         rows.successor[outcome],
                         discount * rows.probability[outcome],
