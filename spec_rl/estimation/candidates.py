@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spec_rl.diagnostics import error
 from spec_rl.estimation.counted import Solver
 from spec_rl.exact import NoFiniteAnswerError
 from spec_rl.numerics import Bellman, Counted, Graph, end_components, route
@@ -44,12 +45,12 @@ class Candidates:
         first, eligible = counted.model.first_pair, _tried(counted, ENOUGH_TRIALS)
         values = self._best(counted, eligible, trace=False).result.values
         q = Bellman(counted.model.with_reward(self._reward(counted)), self.problem.discount)(values).q
-        error = counted.surprises(values, self.problem.discount).errors[counted.pairs]
-        to_beat = spread(per_run(np.maximum, np.where(eligible, q + error, -np.inf), first), first)
-        eligible |= (counted.counts >= FEWEST_TRIALS) & (q - CLEAR_LEAD * error > to_beat)
+        doubt = counted.surprises(values, self.problem.discount).errors[counted.pairs]
+        to_beat = spread(per_run(np.maximum, np.where(eligible, q + doubt, -np.inf), first), first)
+        eligible |= (counted.counts >= FEWEST_TRIALS) & (q - CLEAR_LEAD * doubt > to_beat)
         # Only the excess counts, or a long path of rare states with nothing to choose would add up to a veto.
-        least = spread(per_run(np.minimum, np.where(eligible, error, np.inf), first), first)
-        return self._best(counted, eligible, np.maximum(error - least, 0))
+        least = spread(per_run(np.minimum, np.where(eligible, doubt, np.inf), first), first)
+        return self._best(counted, eligible, np.maximum(doubt - least, 0))
 
     def bold(self, counted: Counted) -> Choice:
         """The optimum among the actions that were tried more than once."""
@@ -90,6 +91,8 @@ class Candidates:
         asked = replace(self.problem, source=source, policy=None, trace=self.problem.trace and trace)
         result, pairs = self.solver(asked), np.append(np.flatnonzero(eligible), -1)
         assert result.choice is not None
+        if lost := [one for one in result.diagnostics if one.code == "no-finite-value"]:
+            raise NoFiniteAnswerError(error("no-finite-answer", lost[0].message, ("discount",)))
         choice, stages = pairs[result.choice], result.stages and result.stages.choice
         policy = Policy.choosing(counted.model, choice, None if stages is None else pairs[stages])
         return Choice(result, eligible, policy, choice)

@@ -1,116 +1,196 @@
 """Long-run reward per step."""
 
-from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
-from spec_rl.diagnostics import error, quoted
+from spec_rl.exact.advantages import Block, advantage_of, advantages
+from spec_rl.exact.collapse import Collapsed
+from spec_rl.exact.componentwise import Hint, solve_componentwise
 from spec_rl.exact.discounted import DiscountedSolver
-from spec_rl.exact.failures import GainDependsOnStateError
+from spec_rl.exact.evaluation import Evaluator
+from spec_rl.exact.long_run import LongRun
+from spec_rl.exact.methods import improved
 from spec_rl.exact.record import Record
-from spec_rl.exact.solver import Answer, Solver, Tolerance, chosen
+from spec_rl.exact.solver import Solver
+from spec_rl.exact.tolerance import SMALL_STATES, Answer, Tolerance
 from spec_rl.numerics import (
     MACHINE_EPSILON,
     Backup,
-    Bellman,
-    Chain,
     Floats,
     Ints,
-    LinearSystem,
+    Kernel,
+    Rows,
+    end_components,
     greedy,
+    in_parallel,
     magnitude,
-    offsets,
+    per_run,
     spread,
 )
+from spec_rl.numerics.elimination import TooWideError
+from spec_rl.problem import Model, Policy
+from spec_rl.problem.arrays import chosen
 
-WINDOW = 20
+WINDOW, PACE = 6, 0.97
+NOISE = 16 * MACHINE_EPSILON
 
 
 class AverageSolver(Solver):
     """For any values `h`, the best gain from every state lies between the least and the greatest of `Th - h`.
 
     From `Th <= h + c` follows `T^n h <= h + n c`, since `T` is monotone and carries a constant along; and `T^n h / n`
-    tends to the gain. The lower end is alike (Odoni, 1969).
+    tends to the gain. The lower end is alike (Odoni, 1969). The same holds within each end component alone.
     """
 
-    def improve(self, choice: Ints) -> tuple[Floats, Floats, Ints]:
+    def __init__(self, model: Model, discount: float, tolerance: Tolerance, record: Record) -> None:
+        super().__init__(model, discount, tolerance, record)
+        self._evaluator, self._popularity = Evaluator(), per_run(np.maximum, model.reward, model.first_pair)
+        self._latest: LongRun | None = None
+        self._reward, self._gain = model.reward, np.empty(0)
+        """What `improve` works with, and the gains that it last found."""
+
+    def fastest(self) -> Answer:
+        """Value iteration, for as long as it keeps a good pace; then policy iteration."""
+        size = len(self.model.states)
+        if size <= SMALL_STATES:
+            return self.certify(*improved(self, self.first_policy()))
+        values, spans = np.zeros(size), [np.inf] * WINDOW
+        while len(spans) == WINDOW or spans[-1] < spans[-1 - WINDOW] * PACE**WINDOW:
+            backup = self.bellman(values)
+            self.record.add("backup")
+            spans.append(backup.high - backup.low)
+            if self.shortfall(backup) <= 1 and self.tolerance.met(answer := self.certify(values)):
+                return answer
+            values = self.next_values(values, backup)
+        if not self.model.has_choices:
+            return self.certify(*improved(self, backup.choice))
+        with suppress(TooWideError):
+            self._evaluator.only_narrow = True
+            if len(self._long_run(backup.choice).anchors) == 1:
+                return self.certify(*improved(self, backup.choice))
+        # A nearly undiscounted policy saves dear rounds. The best of several classes would spread one step in each.
+        loose = Tolerance(magnitude(self.model.reward) or 1)
+        patient = DiscountedSolver(self.model, 1 - 0.01 / size, loose, self.record).fastest()
+        self._evaluator.only_narrow, self._popularity, self._reward = False, patient.values, self.model.reward
+        return self.certify(*improved(self, patient.choice))
+
+    def improve(self, choice: Ints) -> tuple[Floats, Ints]:
         """Howard's rule for several chains: head for a higher gain first, and only then for a higher value."""
-        model = self.model
-        gain, values = gain_and_bias(self.chain(choice), chosen(model.reward, choice))
-        margin = 1e-10 * magnitude(gain) + 100 * self.bellman.rounding() * magnitude(values)
-        if not np.ptp(gain) > margin:
-            return self.switched(values, choice)
-        reach, q = Bellman(model.with_reward(np.zeros(len(model.reward))), 1)(gain), self.bellman(values).q
-        if (rises := reach.values > gain + margin).any():
-            return values, q, np.where(rises, reach.choice, choice)
-        best = greedy(model, np.where(reach.q >= spread(gain - margin, model.first_pair), q, np.nan))
-        if (rises := chosen(q, best) > chosen(q, choice) + margin).any():
-            return values, q, np.where(rises, best, choice)
-        one, other = (quoted(model.states[int(state)]) for state in (np.argmax(gain), np.argmin(gain)))
-        message = (
-            f"The best long-run average depends on the state: from {one} and from {other} it differs by"
-            f" {np.ptp(gain):.6g} a step. Connect the two parts, solve each alone, or use a discount."
-        )
-        raise GainDependsOnStateError(error("gain-depends-on-state", message, ("criterion",)))
+        gain, values = self._long_run(choice).gain_and_bias(chosen(self._reward, choice))
+        reward, self._gain = self._reward, gain
+        if np.ptp(gain):
+            rise, noise = self._rises(gain)
+            if (rise > noise).any():
+                better = greedy(self.model, np.where(rise > noise, rise, np.nan))
+                return values, np.where(better >= 0, better, choice)
+            reward = np.where(rise < -noise, -np.inf, reward)
+        better, work = choice.copy(), len(self.model.successor) + 3 * len(reward)
+        in_parallel(_switch, self.model.first_pair, work, self._block.paying(reward), values, better)
+        return values, better
 
-    def estimate(self, backup: Backup) -> float:
-        return (backup.high - backup.low) / 2
-
-    def shortfall(self, backup: Backup, tolerance: Tolerance) -> float:
+    def shortfall(self, backup: Backup) -> float:
         # Half, since a terminal state pins the gain to 0, which may be at either end of the bracket.
-        aim = tolerance.aim(abs(backup.high + backup.low) / 2, 2 * self.bellman.rounding() * backup.size) / 2
-        return self.estimate(backup) / aim
-
-    def certify(self, values: Floats, choice: Ints | None = None) -> Answer:
-        backup = self.bellman(values)
-        gain = (backup.high + backup.low) / 2
-        bound = self.estimate(backup) + 3 * self.bellman.rounding() * backup.size
-        if self.model.terminal.any():  # a terminal state's gain is exactly 0
-            gain, bound = 0.0, bound + abs(gain)
-        return Answer(values - values[0], backup.q - gain - values[0], backup.choice, bound, gain)
+        aim = self.tolerance.aim(abs(backup.high + backup.low) / 2, 2 * self.bellman.rounding() * backup.size)
+        return (backup.high - backup.low) / aim
 
     def next_values(self, values: Floats, backup: Backup) -> Floats:
         """Half a step, so that a periodic chain settles too."""
         halfway: Floats = (values + backup.values) / 2
         return halfway if self.model.terminal.any() else halfway - halfway[0]
 
-    def shortcuts(self, tolerance: Tolerance, record: Record) -> Iterator[Answer]:
-        """Value iteration, for as long as it keeps a good pace; then a nearly undiscounted policy, as a hint."""
-        values, spans = np.zeros(len(self.model.states)), [np.inf] * WINDOW
-        while len(spans) == WINDOW or spans[-1] < spans[-1 - WINDOW] / 2:
+    def certify(self, values: Floats, choice: Ints | None = None) -> Answer:
+        if choice is None:
             backup = self.bellman(values)
-            record.add("backup")
-            spans.append(self.estimate(backup))
-            if self.shortfall(backup, tolerance) <= 1:
-                yield self.certify(values)
-                return
-            values = self.next_values(values, backup)
-        patient = DiscountedSolver(self.model, 1 - 0.01 / len(values))
-        yield next(patient.shortcuts(Tolerance(magnitude(self.model.reward) or 1), record))._replace(bound=np.inf)
+            gain = 0.0 if self.model.terminal.any() else (backup.high + backup.low) / 2
+            bound = max(backup.high - gain, gain - backup.low) + 3 * self.bellman.rounding() * backup.size
+            return Answer(
+                values - values[0], backup.q - gain - values[0], backup.choice, bound, gains=np.full(len(values), gain)
+            )
+        advantage, slack = advantages(self._block, values)
+        answer = self._bracketed(values, choice, self._gain, advantage - slack, advantage + slack)
+        return (
+            answer
+            if self.tolerance.met(answer)
+            else min(answer, self._refined(values, choice, advantage, slack), key=lambda one: one.bound)
+        )
+
+    def _refined(self, values: Floats, choice: Ints, advantage: Floats, slack: Floats) -> Answer:
+        """Large values are too coarse to prove a small gain. Their advantages make a problem with the same gain and
+        tiny values, in which a state's slack counts only as often as it is visited."""
+        self._reward = advantage + slack
+        above, choice = improved(self, choice)
+        self._reward, long_run = self.model.reward, self._long_run(choice)
+        gains, middle = long_run.gain_and_bias(chosen(advantage, choice))
+        below = long_run.gain_and_bias(chosen(advantage - slack, choice))[1]
+        low, high = (
+            advantages(self._block.paying(advantage - slack), below),
+            advantages(self._block.paying(advantage + slack), above),
+        )
+        return self._bracketed(values + middle, choice, gains, low[0] - low[1], high[0] + high[1])
+
+    def _bracketed(self, values: Floats, choice: Ints, gains: Floats, low: Floats, high: Floats) -> Answer:
+        """`low` and `high` are limits on each pair's advantage, over any values."""
+        model, eligible = self.model, None
+        errors: Floats | float = np.inf
+        if np.ptp(gains):
+            taken = Policy.choosing(model, choice).probability > 0
+            floor = -_most_gain(model.select(taken), -low[taken])
+            errors = np.maximum(_most_gain(model, high) - gains, gains - floor)
+            rise, noise = self._rises(gains)
+            bound, eligible = float(np.max(errors)), (rise >= -noise) | taken
+        else:
+            bound = max(high.max() - gains[0], gains[0] - chosen(low, choice).min(), 0)
+        values = values - values[0]
+        q = self.bellman(values).q - spread(gains, model.first_pair)
+        return Answer(values, q, choice, bound if bound >= 0 else np.inf, errors, gains, eligible)
+
+    def _rises(self, gain: Floats) -> tuple[Floats, Floats]:
+        """How much each pair raises the gain, and how much of that may be rounding."""
+        rise, slack = advantages(self._block.paying(np.zeros(len(self._reward))), gain)
+        return rise, slack + 4 * NOISE * magnitude(gain) * self._moving
+
+    def _long_run(self, choice: Ints) -> LongRun:
+        if self._latest is None or not np.array_equal(choice, self._latest.choice):
+            self._latest = None  # its factors may be large
+            self._latest = LongRun(self._block.rows, choice, self._evaluator, self._popularity)
+            self._popularity = self._latest.popularity
+        return self._latest
+
+    @cached_property
+    def _block(self) -> Block:
+        return Block(Rows.of(self.model), np.zeros(len(self.model.reward)), self.bellman.rounding())
+
+    @cached_property
+    def _moving(self) -> Floats:
+        model = self.model
+        moves = model.successor != spread(model.pair_state, model.first_outcome)
+        return per_run(np.add, model.probability * moves, model.first_outcome)
 
 
-def gain_and_bias(chain: Chain, reward: Floats) -> tuple[Floats, Floats]:
-    """Each state's long-run reward per step, and its value relative to that."""
-    label = chain.graph.closed_classes()
-    recurrent = label >= 0
-    _, member, rank = np.unique(label, return_index=True, return_inverse=True)
-    if len(np.unique(label[recurrent])) == 1:
-        return _solve_classes(chain, np.full(len(label), np.argmax(recurrent)), reward)
-    anchor = np.where(recurrent, member[rank], np.arange(len(label)))
-    closed, passing = chain.without(~recurrent), LinearSystem(*chain.without(recurrent))
-    gain, values = _solve_classes(closed, anchor, reward * recurrent)
-    # Values in separate classes are comparable once each has a long-run mean of 0.
-    values -= _solve_classes(closed, anchor, values)[0]
-    # Leaving the other states can take so long that it would magnify mere rounding, so that is taken out first.
-    top, noise = gain[recurrent].max(), 16 * MACHINE_EPSILON * magnitude(reward)
-    gain = top + passing.solve(np.where(recurrent & (top - gain > noise), gain - top, 0))
-    return gain, passing.solve(np.where(recurrent, values, np.where(np.abs(reward - gain) > noise, reward - gain, 0)))
+@Kernel
+def _switch(begin: int, end: int, block: Block, values: Floats, choice: Ints) -> None:
+    """A state leaves its pair only for one that is better by more than rounding."""
+    for state in range(max(begin, 0), end):
+        if block.rows.first_pair[state + 1] > block.rows.first_pair[state] + 1:
+            gain, slack = advantage_of(block, state, choice[state], values)
+            to_beat = gain + slack + NOISE * abs(values[state])
+            for pair in range(block.rows.first_pair[state], block.rows.first_pair[state + 1]):
+                gain, slack = advantage_of(block, state, pair, values)
+                if gain - slack > to_beat:
+                    to_beat, choice[state] = gain - slack, pair
 
 
-def _solve_classes(chain: Chain, anchor: Ints, reward: Floats) -> tuple[Floats, Floats]:
-    """Solve `h + g = r + P h`. Each class's anchor has `h = 0`, which frees its unknown to stand for the gain."""
-    is_anchor = anchor == np.arange(len(anchor))
-    column = np.insert(chain.successor, chain.first[:-1], anchor)
-    weight = np.insert(chain.weight * ~is_anchor[chain.successor], chain.first[:-1], is_anchor - 1.0)
-    solution = LinearSystem(offsets(np.diff(chain.first) + 1), column, weight).solve(reward)
-    return solution[anchor], np.where(is_anchor, 0, solution)
+def _most_gain(model: Model, rate: Floats) -> Floats:
+    """A ceiling on each state's gain, if no end component earns more than its pairs' highest `rate`.
+
+    Choosing in which one to end up is a problem of total reward.
+    """
+    label, inside = end_components(model, np.ones(len(rate), bool))
+    top = np.full(len(label) + 1, -np.inf)
+    np.maximum.at(top, label[model.pair_state[inside]], rate[inside])
+    collapsed = Collapsed(model.with_reward(np.zeros(len(rate))), label, inside, top[label])
+    best = solve_componentwise(collapsed.model, 1, Tolerance(None, 0.1), Record(trace=False), Hint(regular=True))
+    ceiling: Floats = (best.values + best.errors)[collapsed.group]
+    return ceiling

@@ -11,9 +11,5 @@ class NoFiniteAnswerError(UnsolvableError):
     """At discount 1, a loop gains, never settles or cannot be left."""
 
 
-class GainDependsOnStateError(UnsolvableError):
-    pass
-
-
 class ToleranceNotReachedError(UnsolvableError):
     pass

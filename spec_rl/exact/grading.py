@@ -7,9 +7,9 @@ import numpy as np
 
 from spec_rl.exact.failures import ToleranceNotReachedError, UnsolvableError
 from spec_rl.exact.planning import evaluate, optimize
-from spec_rl.numerics import Graph, follow, magnitude, mean_value
-from spec_rl.problem import Average, Policy, Problem, Result
-from spec_rl.problem.arrays import per_run, spread
+from spec_rl.numerics import magnitude, mean_value
+from spec_rl.problem import Average, Model, Policy, Problem, Result
+from spec_rl.problem.arrays import Flags, per_run, ratio, spread
 from spec_rl.problem.findings import Baseline, Grade
 
 
@@ -21,19 +21,40 @@ def with_start_value(problem: Problem, result: Result) -> Result:
     return result if known else replace(result, start_value=mean_value(problem.source.start, result.values))
 
 
-def grade(problem: Problem, result: Result, optimized: bool) -> Grade | None:
-    """A problem with no finite answer is refused here, whatever a sampler made of it."""
+def graded(problem: Problem, result: Result, optimized: bool) -> Result:
+    """Where there is no finite answer none is given, whatever a sampler made of it."""
     problem, model = replace(problem, trace=False), problem.model
     try:
         truth = with_start_value(problem, (optimize if optimized else evaluate)(problem))
     except ToleranceNotReachedError:
-        return None
-    loss = math.nan
+        return result
+    loss, lost = math.nan, np.isnan(truth.values)
     if optimized and result.choice is not None and (result.choice[~model.terminal] >= 0).all():
         policy = Policy.choosing(model, result.choice, result.stages and result.stages.choice)
-        loss = baseline(problem, earned_by(problem, policy), truth).loss
-    error = math.nan if np.isnan(result.values[~model.terminal]).all() else magnitude(result.values - truth.values)
-    return Grade(0.0 if error <= (truth.error_bound or 0) else error, loss, mean_value(model.start, truth.values))
+        asked = replace(problem, source=replace(model, start=ratio(model.start * ~lost, model.start[~lost].sum())))
+        best = with_start_value(asked, replace(truth, start_value=None))
+        loss = baseline(asked, earned_by(asked, policy), best).loss
+    if lost.any():
+        result = _without(result, lost, model).with_diagnostics(*truth.diagnostics)
+    unknown = np.isnan(result.values[~model.terminal])
+    error = math.nan if unknown.all() else magnitude(result.values - truth.values)
+    exact_start = mean_value(model.start, truth.values) if truth.start_value is None else truth.start_value
+    return result.with_findings(
+        Grade(0.0 if error <= (truth.error_bound or 0) else error, loss, exact_start, bool(unknown.any()))
+    )
+
+
+def _without(result: Result, states: Flags, model: Model) -> Result:
+    if model.start[states].any():
+        result = replace(result, start_value=math.nan, start_interval=None)
+    risky = per_run(np.logical_or, states[model.successor], model.first_outcome) | spread(states, model.first_pair)
+    return replace(
+        result,
+        values=np.where(states, np.nan, result.values),
+        q=None if result.q is None else np.where(risky, np.nan, result.q),
+        choice=None if result.choice is None else np.where(states, -1, result.choice),
+        intervals=None if result.intervals is None else np.where(states[:, None], np.nan, result.intervals),
+    )
 
 
 def baseline(problem: Problem, earned: Result | None, best: Result) -> Baseline:
@@ -44,20 +65,12 @@ def baseline(problem: Problem, earned: Result | None, best: Result) -> Baseline:
     earned = with_start_value(problem, earned)
     own, top = map(problem.optimality.headline, (earned, best))
     noise = (best.error_bound or 0) + (earned.error_bound or 0) + 1e-12 * abs(own)
-    return Baseline(earned.values, earned.start_value, earned.gain, 0.0 if abs(top - own) <= noise else top - own)
+    loss = math.inf if math.isnan(own) and not math.isnan(top) else 0.0 if abs(top - own) <= noise else top - own
+    return Baseline(earned.values, earned.start_value, earned.gain, loss)
 
 
 def earned_by(problem: Problem, policy: Policy) -> Result | None:
-    """A policy may never end from some states and still have a value from the start."""
-    problem, model = replace(problem, policy=policy, trace=False), problem.model
     try:
-        return evaluate(problem)
+        return evaluate(replace(problem, policy=policy, trace=False))
     except UnsolvableError:
-        chain = follow(model, policy)
-    graph = Graph.of(chain)
-    settled = ~graph.reaches(per_run(np.logical_or, chain.reward != 0, chain.first_pair))
-    endless = graph.reaches(~graph.reaches(settled))
-    if isinstance(problem.optimality, Average) or not endless.any() or model.start[endless].any():
         return None
-    result = evaluate(replace(problem, policy=Policy(policy.probability * spread(~endless, model.first_pair))))
-    return replace(result, values=np.where(endless, np.nan, result.values))

@@ -1,24 +1,21 @@
 """The optimum, or a policy's values, under any criterion."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from spec_rl.exact.average import AverageSolver
 from spec_rl.exact.discounted import DiscountedSolver
+from spec_rl.exact.doubt import doubt_per_step, is_approximate
 from spec_rl.exact.horizon import backward_induction
 from spec_rl.exact.methods import Method, fastest
 from spec_rl.exact.record import Record
-from spec_rl.exact.solver import Solver, Tolerance
-from spec_rl.exact.undiscounted import UndiscountedSolver
-from spec_rl.numerics import Bellman, first_flagged, follow
-from spec_rl.problem import Average, Criterion, Discounted, FiniteHorizon, Problem, Result, Undiscounted
+from spec_rl.exact.tolerance import Answer, Tolerance
+from spec_rl.numerics import Bellman, Floats, first_flagged, follow, magnitude, mean_value, spread, toward_the_end
+from spec_rl.problem import Average, Discounted, FiniteHorizon, Problem, Result
 
-SOLVERS: dict[type[Criterion], type[Solver]] = {
-    Discounted: DiscountedSolver,
-    Undiscounted: UndiscountedSolver,
-    Average: AverageSolver,
-}
+LEAST_SIZE = 1e-3
+"""Rewards that cancel leave an answer no digits of its own, so it is judged as if it were this share of their size."""
 
 
 def optimize(problem: Problem, method: Method = fastest, tolerance: float | None = None) -> Result:
@@ -34,7 +31,8 @@ def evaluate(problem: Problem, tolerance: float | None = None) -> Result:
     if isinstance(problem.optimality, FiniteHorizon):
         return replace(_solve(problem, fastest, Tolerance(tolerance)), choice=choice)
     result = optimize(replace(problem, source=follow(model, policy), policy=None), tolerance=tolerance)
-    return replace(result, q=Bellman(model, problem.discount)(result.values).q - (result.gain or 0), choice=choice)
+    gain = result.gain or 0 if result.gains is None else spread(result.gains, model.first_pair)
+    return replace(result, q=Bellman(model, problem.discount)(result.values).q - gain, choice=choice, eligible=None)
 
 
 def bound_from_one_backup(problem: Problem, result: Result, optimized: bool) -> float | None:
@@ -51,9 +49,61 @@ def bound_from_one_backup(problem: Problem, result: Result, optimized: bool) -> 
 def _solve(problem: Problem, method: Method, tolerance: Tolerance) -> Result:
     record = Record(problem.trace)
     if isinstance(problem.optimality, FiniteHorizon):
-        result = backward_induction(problem, record)
+        result, doubt = backward_induction(problem, record), None
     else:
-        solver = SOLVERS[type(problem.optimality)](problem.model, problem.discount)
-        result = solver.result(method(solver, tolerance, record))
-    tolerance.require(result)
-    return replace(result, trace=record.lines, work=record.work)
+        answer = _answer(problem, method, tolerance, record)
+        if not tolerance.met(answer):
+            tolerance.require(answer.bound, _size(problem, answer))
+        result, doubt = _result(problem, answer), answer.doubt
+    if is_approximate(problem.model):
+        result = _in_doubt(problem, result, doubt)
+    # No method could lessen the doubt or a horizon's rounding, so only a stated tolerance is held against them.
+    tolerance.require(result.error_bound, math.inf)
+    return replace(result, trace=record.lines, work=record.work, diagnostics=record.diagnostics)
+
+
+def _size(problem: Problem, answer: Answer) -> float:
+    steps = max(problem.optimality.most_steps * LEAST_SIZE, 1) if problem.discount < 1 else 1
+    return max(magnitude(answer.bounded), LEAST_SIZE * steps * magnitude(problem.model.reward))
+
+
+def _in_doubt(problem: Problem, result: Result, doubt: Floats | float | None) -> Result:
+    if doubt is None:
+        values = result.values if result.stages is None else result.stages.values
+        doubt = float(doubt_per_step(problem.model, values).max()) * problem.optimality.most_steps
+    bound = (result.error_bound or 0) + float(np.max(doubt))
+    return replace(
+        result, error_bound=bound, error_bounds=None if result.error_bounds is None else result.error_bounds + doubt
+    )
+
+
+def _answer(problem: Problem, method: Method, tolerance: Tolerance, record: Record) -> Answer:
+    """The other criteria's modules are many, and every command would pay for importing them."""
+    if isinstance(problem.optimality, Discounted):
+        return method(DiscountedSolver(problem.model, problem.discount, tolerance, record))
+    if isinstance(problem.optimality, Average):
+        from spec_rl.exact.average import AverageSolver
+
+        return method(AverageSolver(problem.model, 1, tolerance, record))
+    from spec_rl.exact.undiscounted import solve_undiscounted
+
+    return solve_undiscounted(problem.model, method, tolerance, record)
+
+
+def _result(problem: Problem, answer: Answer) -> Result:
+    model, gains = problem.model, answer.gains
+    choice = answer.choice if answer.floors is None else toward_the_end(model, answer.q, answer.choice, answer.floors)
+    result = Result(
+        answer.values,
+        q=answer.q,
+        choice=choice,
+        eligible=answer.eligible,
+        error_bound=answer.bound,
+        error_bounds=answer.errors if isinstance(answer.errors, np.ndarray) else None,
+    )
+    if gains is None:
+        unknown = problem.discount == 1 and model.start[np.isnan(answer.values)].any()
+        return replace(result, start_value=math.nan) if unknown else result
+    if not np.ptp(gains):
+        return replace(result, gain=float(gains[0]))
+    return replace(result, gain=mean_value(model.start, gains), gains=gains)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spec_rl.extension.registry import require_diagnostics
-from spec_rl.problem import Average, FiniteHorizon, Model, Problem, Result, Stages, TraceLine
+from spec_rl.problem import Average, FiniteHorizon, Model, Problem, Result, Stages, TraceLine, Undiscounted
 from spec_rl.problem.arrays import Array, Ints
 from spec_rl.problem.findings import Finding, FindingContext
 
@@ -20,6 +20,8 @@ def verified(result: Any, problem: Problem) -> Result:
     states, pairs = len(choices.states), len(choices.pair_action)
     shapes: dict[str, tuple[type, *tuple[int, ...]]] = {
         "values": (float, states),
+        "error_bounds": (float, states),
+        "gains": (float, states),
         "q": (float, pairs),
         "intervals": (float, states, 2),
         "choice": (int, states),
@@ -30,7 +32,7 @@ def verified(result: Any, problem: Problem) -> Result:
     checked: Result = replace(
         result, **{name: _array(name, getattr(result, name), *shape) for name, shape in shapes.items()}
     )
-    if isinstance(problem.source, Model):
+    if isinstance(problem.source, Model) and not isinstance(criterion, Undiscounted):
         _require(not np.isnan(checked.values).any(), "`values` holds NaN, although the model is known")
     if not isinstance(criterion, Average):
         _require(not checked.values[problem.source.terminal].any(), "a terminal state's value is not 0")

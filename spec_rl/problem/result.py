@@ -45,7 +45,11 @@ class Result:
     eligible: Flags | None = None
     """The pairs that may be called best, where that is not all of them."""
     error_bound: float | None = None
+    error_bounds: Floats | None = None
+    """One for each state, where some are far below `error_bound`."""
     gain: Amount | None = None
+    gains: Annotated[Floats, IN_REWARD_UNITS] | None = None
+    """One for each state, where the long-run average depends on it. `gain` is then the start's."""
     stages: Stages | None = None
     start_value: Amount | None = None
     start_interval: Interval | None = None

@@ -1,0 +1,172 @@
+"""Making a model regular for discount 1: every state can end, and every policy that never does loses without limit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from spec_rl.diagnostics import error, listing, warning
+from spec_rl.exact.average import AverageSolver
+from spec_rl.exact.collapse import Collapsed
+from spec_rl.exact.doubt import span
+from spec_rl.exact.failures import NoFiniteAnswerError
+from spec_rl.exact.record import Record
+from spec_rl.exact.tolerance import Answer, Tolerance
+from spec_rl.numerics import (
+    MACHINE_EPSILON,
+    Bellman,
+    Flags,
+    Floats,
+    Graph,
+    Ints,
+    magnitude,
+    per_run,
+    ratio,
+    spread,
+    total,
+)
+from spec_rl.numerics.end_components import end_components, surely_ending
+from spec_rl.numerics.graph import endings
+from spec_rl.problem import Model, Policy
+
+CANCELS = 1e3 * MACHINE_EPSILON
+"""A loop whose mean reward is within this share of its rewards' size is taken to cancel exactly."""
+WAYS_OUT = 'Use a discount below 1, a `horizon` or `criterion = "average"`'
+
+
+class Loops(NamedTuple):
+    gain: Floats
+    """Above 0 in an end component that can gain for ever, and infinite if it was not worked out."""
+    cancelling: Flags
+    """The pairs on which a loop's rewards may cancel."""
+    potential: Floats
+    """What those pairs pay is a fall in this."""
+
+
+class Regular:
+    """Free loops become single states. So do those whose rewards cancel, once each step pays its change in potential
+    as well. States with no finite value are left out, with every pair that risks them.
+    """
+
+    def __init__(self, original: Model) -> None:
+        self.original, self._free = original, Collapsed(original, *end_components(original, original.reward == 0))
+        model = self._free.model
+        self._loops = loops = _loops(model)
+        label, inside = end_components(model, loops.cancelling)
+        lowest = np.full(len(label) + 1, np.inf)
+        np.minimum.at(lowest, label, loops.potential)
+        # With its least potential at 0, going round a loop for ever is worth at most 0, just as in a free one.
+        self._potential = np.where(label >= 0, loops.potential - lowest[label], 0)
+        self._noise = CANCELS * (magnitude(loops.potential[label >= 0]) + magnitude(model.reward[inside]))
+        shaped = Bellman(model, 1)(self._potential).q - spread(self._potential, model.first_pair)
+        self._even = Collapsed(model.with_reward(shaped), label, inside, -self._noise)
+        self._group, model = self._even.group[self._free.group], self._even.model
+
+        graph = Graph.of(model)
+        self._unbounded = graph.reaches(total(loops.gain > 0, self._even.group, len(model.states)) > 0)
+        self._trapped = ~graph.reaches(model.terminal)
+        if self._trapped.any():
+            self._trapped = ~surely_ending(model, *end_components(model, np.ones(len(model.reward), bool)))
+        lost = self._trapped | self._unbounded
+        safe = ~(per_run(np.logical_or, lost[model.successor], model.first_outcome) | spread(lost, model.first_pair))
+        self._kept, self.model = np.flatnonzero(safe), model.select(safe)
+        self._require_an_answer(np.zeros(len(lost), bool))
+
+    def per_pair(self, figures: Floats) -> Floats:
+        """From the original's pairs to the model's. Staying has 0."""
+        for collapsed in (self._free, self._even):
+            figures = figures[collapsed.pairs] * ~collapsed.stays
+        return figures[self._kept]
+
+    def escape(self, values: Floats) -> float:
+        """What it may be worth if a loop leaks through a folded tail, as in the end it surely would."""
+        original, inside = self.original, self._free.inside
+        if original.misplaced is None or not (leaking := inside & (original.misplaced > 0)).any():
+            return 0.0
+        paid = 0.0 if original.reward_error is None else ratio(original.reward_error, original.misplaced)[leaking].max()
+        return span(values) + float(paid)
+
+    def expand(self, answer: Answer, record: Record) -> Answer:
+        """The answer for the original model, with a warning for each reason why some values are not finite."""
+        even, free, group = self._even, self._free, self._group
+        choice = np.append(self._kept, -1)[answer.choice]
+        unsettled = np.append(even.stays, False)[choice]
+        if unsettled.any():
+            unsettled = Graph.of(even.model, Policy.choosing(even.model, choice).probability > 0).reaches(unsettled)
+        self._require_an_answer(unsettled)
+        for states, reason in self._reasons(unsettled):
+            record.diagnostics.append(
+                warning(
+                    "no-finite-value",
+                    f"At discount 1, {listing(self.original.states.take(states))} {reason}",
+                    ("discount",),
+                )
+            )
+        lost = (self._trapped | self._unbounded | unsettled)[group]
+        values = np.where(lost, np.nan, answer.values[group] + self._potential[free.group])
+        return Answer(
+            values,
+            Bellman(self.original, 1)(values).q,
+            np.where(lost, -1, free.original_choice(even.original_choice(choice))),
+            answer.bound + 2 * self._noise,
+            np.broadcast_to(answer.errors, len(answer.values))[group] + 2 * self._noise,
+            doubt=None if answer.doubt is None else answer.doubt[group],
+        )
+
+    def _require_an_answer(self, unsettled: Flags) -> None:
+        original, reasons = self.original, self._reasons(unsettled)
+        everywhere = ((self._trapped | self._unbounded | unsettled)[self._group] | endings(original)).all()
+        needed = (
+            np.ones(len(original.states), bool) if everywhere else (original.start > 0) & (not original.default_start)
+        )
+        for states, reason in reasons:
+            if (states & needed).any():
+                message = f"At discount 1, {listing(original.states.take(states & needed))} {reason}"
+                raise NoFiniteAnswerError(error("no-finite-answer", message, ("discount",)))
+
+    def _reasons(self, unsettled: Flags) -> list[tuple[Flags, str]]:
+        original, group, reasons = self.original, self._group, []
+        names, lead = original.states, "can be given no finite value:"
+        if self._unbounded.any():
+            gain = self._loops.gain[self._free.group]
+            rate = f", by {gain.max():.6g} a step" if np.isfinite(gain.max()) else ""
+            reason = f"the loop through {listing(names.take(gain == gain.max()))} is better each time round{rate}"
+            reasons.append((self._unbounded[group], f"{lead} {reason}. {WAYS_OUT}, or change the loop's rewards."))
+        if unsettled.any():
+            looping = (total(self._even.stays, self._even.model.pair_state, len(unsettled)) > 0) & unsettled
+            reason = (
+                f"the loop through {listing(names.take(looping[group]))} beats every ending, and its rewards average 0,"
+                " so its total never settles"
+            )
+            reasons.append((unsettled[group], f"{lead} {reason}. {WAYS_OUT}, or change the loop's rewards."))
+        if (trapped := self._trapped & ~self._unbounded).any():
+            closed = ~Graph.of(self._even.model).reaches(self._even.model.terminal) & trapped
+            reason = f"{listing(names.take(closed[group]))} can never reach an ending, and the rewards go on"
+            reasons.append((trapped[group], f"{lead} {reason}. {WAYS_OUT}, or add a way to a `terminal` state."))
+        return reasons
+
+
+def _loops(model: Model) -> Loops:
+    size, pays = len(model.states), model.reward > 0
+    none = Loops(np.zeros(size), np.zeros(len(pays), bool), np.zeros(size))
+    if not pays.any() or not (pays & ~_may_leave(model, Graph.of(model).components().label)).any():
+        return none
+    label, inside = end_components(model, np.ones(len(pays), bool))
+    paying, costing = (np.isin(label, label[model.pair_state[inside & flags]]) for flags in (pays, model.reward < 0))
+    gain, mixed = np.where(paying & ~costing, np.inf, 0), inside & spread(paying & costing, model.first_pair)
+    if not mixed.any():
+        return none._replace(gain=gain)
+    loops = model.select(mixed)
+    best = AverageSolver(loops, 1, Tolerance(None), Record(trace=False)).fastest()
+    assert best.gains is not None
+    sizes = np.zeros(size + 1)
+    np.maximum.at(sizes, label[loops.pair_state], np.abs(loops.reward))
+    noise = CANCELS * sizes[label] + np.minimum(best.bound, best.errors)
+    even = spread(np.abs(best.gains) <= noise, loops.first_pair)
+    cancelling = none.cancelling.copy()
+    cancelling[mixed] = even & (best.q >= spread(best.values - noise - CANCELS * np.abs(best.values), loops.first_pair))
+    return Loops(np.where(best.gains > noise, best.gains, gain), cancelling, best.values)
+
+
+def _may_leave(model: Model, label: Ints) -> Flags:
+    crossing = label[model.successor] != spread(label[model.pair_state], model.first_outcome)
+    return per_run(np.logical_or, crossing, model.first_outcome)
