@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,14 @@ def figures(values: Iterable[float], digits: int = DIGITS) -> list[str]:
         UNKNOWN if math.isnan(value) else "unbounded" if math.isinf(value) else format(value, style)
         for value in numbers.tolist()
     ]
+
+
+def supported(values: Any, errors: Any) -> Any:
+    """Without the digits that their error bounds leave in doubt."""
+    with np.errstate(all="ignore"):
+        step = 10 ** np.minimum(np.ceil(np.log10(errors)), np.floor(np.log10(np.abs(values))))
+        rounded = np.where(errors > 1e-12 * np.abs(values), np.round(values / step) * step, values)
+    return np.where(np.abs(values) <= errors, 0.0, rounded)
 
 
 def interval(ends: Sequence[float] | None) -> str:

@@ -20,7 +20,9 @@ class Table(NamedTuple):
 
 def states_table(result: Solution, most: int) -> Table:
     shown = range(min(len(result.values), most))
-    columns = [("state", result.states[:most].text), (value_word(result), figures(result.values[:most]))]
+    columns = [("state", result.states[:most].text), (value_word(result), figures(result.shown_values[:most]))]
+    if result.gains is not None:
+        columns.insert(1, ("gain", figures(result.shown(result.gains[:most], slice(most)))))
     if result.intervals is not None:
         columns.append((confidence(result), [interval(result.intervals[state]) for state in shown]))
     if result.baseline is not None:
@@ -29,7 +31,7 @@ def states_table(result: Solution, most: int) -> Table:
         columns.append(("visits", [f"{count:,}" for count in result.visits[:most]]))
     if result.choice is not None and result.choices.has_choices:
         columns.append(("best action" if result.optimized else "action", [_decision(result, state) for state in shown]))
-    return Table(columns, (value_word(result), "baseline", "visits"))
+    return Table(columns, (value_word(result), "gain", "baseline", "visits"))
 
 
 def _decision(result: Solution, state: int) -> str:
@@ -61,7 +63,7 @@ def _marks(result: Solution) -> dict[str, str]:
     grade, curve = result.grade, result.curve
     bound = "-" if result.error_bound is None else f"< {result.error_bound:.1e}"
     return {
-        headline(result): figure(result.headline),
+        headline(result): figure(result.shown_headline),
         "interval": interval(result.start_interval),
         "value error": figure(grade.value_error, 3) if grade else bound,
         "policy loss": figure(grade.policy_loss, 3) if grade and result.optimized else "-",

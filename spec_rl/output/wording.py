@@ -1,7 +1,9 @@
 """The sentences that the text output and the report share."""
 
+import numpy as np
+
 from spec_rl.diagnostics import plural
-from spec_rl.figures import figure
+from spec_rl.figures import figure, figures, supported
 from spec_rl.pipeline.solution import Solution
 
 
@@ -22,9 +24,14 @@ def findings(result: Solution) -> list[str]:
     """The headline figure, what else was found, and last of all how far to trust it."""
     context, held_out = result.context, result.off_policy and result.off_policy.basis == "held-out"
     lines = [
-        f"{result.optimality.lead(result.minimized)}: {figure(result.headline)}{context.within(result.start_interval)}"
+        f"{result.optimality.lead(result.minimized)}: {figure(result.shown_headline)}"
+        + context.within(result.start_interval)
+        + (", the mean over all states that act" if result.default_start else "")
         + (", on episodes that did not choose the policy." if held_out else ".")
     ]
+    if result.gains is not None:
+        ends = supported(np.array([result.gains.min(), result.gains.max()]), result.error_bound or 0)
+        lines.append(f"That average depends on the state: it runs from {' to '.join(figures(ends))}.")
     if result.stages:
         lines.append(f"Values and actions are those of the first of {plural(len(result.stages.values), 'decision')}.")
     lines += [line for finding in result.findings for line in finding.summary(context)]
@@ -37,7 +44,8 @@ def log_lines(result: Solution) -> list[str]:
 
 def _trust(result: Solution) -> str:
     if result.error_bound is not None:
-        return f"Proven: {result.optimality.bounded} is within {max(result.error_bound, 1e-300):.1e} of the truth."
+        bounded = "every known value" if np.isnan(result.values).any() else result.optimality.bounded
+        return f"Proven: {bounded} is within {max(result.error_bound, 1e-300):.1e} of the truth."
     if result.log is None:
         return "No error bound is known for this answer."
     episodes = plural(result.log.episodes, "episode")

@@ -64,6 +64,8 @@ def _columns(
         _add_names(columns, "action", actions, pl.Series(choices.pair_action).gather(pair))
         if (log := result.finding(LogSummary)) and log.action_counts is not None:
             columns["count"] = pl.Series(log.action_counts).gather(pair)
+    if result.gains is not None:
+        columns["gain"] = result.gains + 0.0
     if result.intervals is not None:
         columns["low"], columns["high"] = result.intervals[state].T
     if result.visits is not None:

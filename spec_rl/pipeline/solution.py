@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from spec_rl.figures import supported
 from spec_rl.problem import Choices, Criterion, Model, Names, Result, goals
 from spec_rl.problem.arrays import Flags, Floats, Ints
 from spec_rl.problem.findings import Assumptions, Baseline, Curve, FindingContext, Grade, LogSummary, OffPolicy
@@ -37,6 +38,10 @@ class Solution(Result):
     optimized: bool = False
     claimed_bound: float = 0.0
     """The error that the algorithm itself admits to. One that the core had to work out excuses nothing."""
+    start_error: float = 0.0
+    """The bound on the headline figure alone."""
+    default_start: bool = False
+    """Whether the headline figure is a mean over several states, because no start was stated."""
     spec: str | None = None
     sweep: Mapping[str, Any] | None = None
 
@@ -52,6 +57,21 @@ class Solution(Result):
     @property
     def headline(self) -> float:
         return self.optimality.headline(self)
+
+    @property
+    def shown_headline(self) -> float:
+        return float(supported(self.headline, self.start_error))
+
+    def shown(self, figures: Floats, states: Ints | slice) -> Floats:
+        """Figures of these states, of the kind that the error bound covers, with only the digits that it supports."""
+        shown: Floats = supported(
+            figures, (self.error_bound or 0) if self.error_bounds is None else self.error_bounds[states]
+        )
+        return shown
+
+    @property
+    def shown_values(self) -> Floats:
+        return self.shown(self.values, slice(None)) if self.gain is None else self.values
 
     @property
     def context(self) -> FindingContext:
@@ -129,6 +149,7 @@ class Solution(Result):
             "q_percent": by_pair(choices, self.q_percent),
             "paths": self.paths,
             **plain({"start_value": self.start_value, "start_interval": self.start_interval, "gain": self.gain}),
+            "gains": by_state(choices, self.gains),
             "stages": stages,
             "error_bound": self.error_bound,
             "intervals": by_state(choices, self.intervals),

@@ -8,16 +8,16 @@ from spec_rl.diagnostics import warning
 from spec_rl.exact import grading
 from spec_rl.exact.planning import bound_from_one_backup
 from spec_rl.extension.algorithm import Algorithm, Planner
-from spec_rl.numerics.counting import unknown_values
+from spec_rl.numerics.counting import mean_value, unknown_values
 from spec_rl.pipeline.calling import call
 from spec_rl.pipeline.gaps import without_gaps
 from spec_rl.pipeline.solution import Solution
-from spec_rl.problem import Log, Problem, Result
-from spec_rl.problem.findings import Baseline, LogSummary
+from spec_rl.problem import Log, Model, Problem, Result
+from spec_rl.problem.findings import Baseline, Grade, LogSummary
 from spec_rl.problem.signs import negated_fields
 
 NO_BASELINE = (
-    "The policy has no value from the start: it may never end, or its average depends on the state, or data is lacking."
+    "The policy has no value from the start: it may never end, or data is lacking."
     " Solve it with `-a policy-evaluation` to see which."
 )
 
@@ -27,7 +27,8 @@ def solve(problem: Problem, algorithm: Algorithm) -> Solution:
     minimized, optimized = problem.objective == "minimize", algorithm.supports.task == "optimize"
     asked, used = (problem.maximizing(), _negated(algorithm)) if minimized else (problem, algorithm)
     result = (_on_log if isinstance(problem.source, Log) else _on_model)(asked, used)
-    if algorithm.supports.task != "off-policy":
+    explained = any(one.code == "no-finite-value" for one in result.diagnostics)
+    if algorithm.supports.task != "off-policy" and not explained:
         result = result.with_diagnostics(*unknown_values(problem.source.states, result.values))
     if (baseline := result.finding(Baseline)) and not math.isfinite(baseline.loss):
         result = result.with_diagnostics(warning("unknown-values", NO_BASELINE, ("policy",)))
@@ -35,6 +36,7 @@ def solve(problem: Problem, algorithm: Algorithm) -> Solution:
     if claimed is None and algorithm.supports.exact and not isinstance(problem.source, Log):
         result = replace(result, error_bound=bound_from_one_backup(asked, result, optimized))
     result = without_gaps(problem, result.negated() if minimized else result)
+    source = problem.source
     return Solution(
         **{field.name: getattr(result, field.name) for field in fields(Result)},
         choices=problem.choices,
@@ -44,6 +46,13 @@ def solve(problem: Problem, algorithm: Algorithm) -> Solution:
         options=algorithm.model_dump(mode="json", by_alias=True),
         optimized=optimized,
         claimed_bound=claimed or 0.0,
+        start_error=result.error_bound or 0
+        if result.error_bounds is None
+        else mean_value(source.start, result.error_bounds),
+        default_start=isinstance(source, Model)
+        and source.default_start
+        and source.start.max() < 1
+        and (result.gain is None or result.gains is not None),
     )
 
 
@@ -60,11 +69,12 @@ def _on_model(problem: Problem, algorithm: Algorithm) -> Result:
     else:
         result = call(problem, algorithm)
     best = result = grading.with_start_value(problem, result)
-    if grade := None if supports.exact else grading.grade(problem, result, optimized):
+    result = result if supports.exact else grading.graded(problem, result, optimized)
+    if not supports.exact and (grade := result.finding(Grade)):
         best = replace(result, start_value=grade.exact_start_value)
     if optimized and problem.policy is not None:
         result = result.with_findings(grading.baseline(problem, grading.earned_by(problem, problem.policy), best))
-    return result.with_findings(grade)
+    return result
 
 
 def _on_log(problem: Problem, algorithm: Algorithm) -> Result:

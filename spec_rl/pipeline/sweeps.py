@@ -81,7 +81,7 @@ def summarise(results: Sequence[Solution]) -> list[SweepRow]:
 
 
 def _row(label: str, seeds: list[Solution]) -> SweepRow:
-    figures = np.array([one.headline for one in seeds])
+    figures = np.array([one.shown_headline for one in seeds])
     losses = np.array(
         [one.grade.policy_loss if one.grade else one.baseline.loss if one.baseline else np.nan for one in seeds]
     )

@@ -74,7 +74,7 @@ def state_graph(result: Solution) -> Picture | None:
             )
     fills = np.where(model.terminal | model.goals, "#d3f0dd", "#eef4fa")
     axes.scatter(place[:, 0], place[:, 1], s=(2 * RADIUS) ** 2, c=fills, edgecolors=INK, linewidths=0.8, zorder=3)
-    for (x, y), name, value in zip(place, model.states, figures(result.values, 3)):
+    for (x, y), name, value in zip(place, model.states, figures(result.shown_values, 3)):
         axes.annotate(short(name, 12), (x, y), (0, 2), textcoords="offset points", ha="center", weight="bold", zorder=4)
         axes.annotate(value, (x, y), (0, -10), textcoords="offset points", ha="center", size=8, zorder=4)
     low, high = place.min(axis=0), place.max(axis=0)

@@ -31,7 +31,7 @@ def render(difference: Difference) -> str:
         ]
         table = Table([("state", states), *columns], ("old", "new", "change"))
         values = [f"{plural(len(moved), 'value')} moved:", *aligned(table), *_more(len(moved))]
-    closing = [f"{headline(new).capitalize()}: {figure(old.headline)} -> {figure(new.headline)}."]
+    closing = [f"{headline(new).capitalize()}: {figure(old.shown_headline)} -> {figure(new.shown_headline)}."]
     if difference.kept:
         closing.append(f"In the new problem the old policy {difference.kept.earnings(new.context)}.")
     if difference.filled_in:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spec_rl.figures import figures
+from spec_rl.figures import figures, supported
 from spec_rl.output import policies, summaries, wording
 from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
@@ -60,7 +60,7 @@ def _shown(result: Solution) -> int:
 
 
 def _rest(result: Solution) -> list[str]:
-    hidden, known = len(result.values) - _shown(result), result.values[~np.isnan(result.values)]
+    hidden, known = len(result.values) - _shown(result), result.shown_values[~np.isnan(result.values)]
     if not hidden:
         return []
     span = (
@@ -75,7 +75,8 @@ def _details(result: Solution) -> list[list[str]]:
     if len(result.values) > ALL_STATES or shape or result.q is None or not result.choices.has_choices:
         return blocks
     if len(result.choices.actions) <= MATRIX_ACTIONS:
-        blocks.append(_matrix(result, "Q", result.q))
+        q = result.q if result.gain is not None else supported(result.q, result.error_bound or 0)
+        blocks.append(_matrix(result, "Q", q))
         if (percent := result.q_percent) is not None:
             blocks.append(_matrix(result, "Q %", percent.round(1)))
     if paths := result.paths:

@@ -40,11 +40,19 @@ class Grade(Finding):
     value_error: float
     policy_loss: float
     exact_start_value: Amount
+    partial: bool = False
+    """Whether some values are unknown, and so not graded."""
 
     def summary(self, context: FindingContext) -> Iterator[str]:
         loss = self.policy_loss
         policy = "" if math.isnan(loss) else "may never end" if math.isinf(loss) else f"loses {figure(loss, 3)}"
-        off = f"values are off by up to {figure(self.value_error, 3)}" if self.value_error else "the values are right"
+        values = "known values" if self.partial else "values"
+        off = (
+            f"{values} are off by up to {figure(self.value_error, 3)}"
+            if self.value_error
+            else f"the {values} are right"
+        )
+        off = "no value is known" if math.isnan(self.value_error) else off
         work = f" ({context.work})" if context.work else ""
         yield f"Sampled{work}. Against the exact answer, {off}{policy and f', and the policy {policy}'}."
 
