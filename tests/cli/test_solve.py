@@ -8,7 +8,7 @@ from spec_rl.output import tables
 from support import ROOMS, SPECS, run, run_json
 
 FIELDS = (
-    "spec algorithm options sweep values q policy best_actions q_percent paths start_value start_interval gain stages"
+    "spec algorithm options sweep values q policy best_actions q_percent paths start_value start_interval gain gains stages"
 )
 FIELDS += " error_bound intervals visits grade curve baseline log trace findings"
 NAMES = (
