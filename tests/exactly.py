@@ -20,7 +20,7 @@ WAYS = {
     "value-iteration": {},
     "policy-iteration": {},
     "narrow": LARGE | {(discounted, "TINY_STATES"): 0},
-    "planar": LARGE | {(evaluation, "ALLOWANCE"): 0, (cyclic, "PATIENCE"): dict.fromkeys((False, True), range(12, 50))},
+    "planar": LARGE | {(evaluation, "ALLOWANCE"): 0, (cyclic, "PATIENCE"): dict.fromkeys((False, True), (1000, 4000))},
 }
 
 

@@ -31,9 +31,10 @@ class DiscountedSolver(Solver):
         from spec_rl.exact.modified import modified_policy_iteration
 
         values, backup = modified_policy_iteration(self.bellman, self.shortfall, self.record)
-        if self.shortfall(backup) <= 1 and self.tolerance.met(answer := self.certify(values)):
-            return answer
-        return self._componentwise(np.where(backup.choice < 0, 0, backup.values + self.ahead * backup.low), None)
+        if self.shortfall(backup) > 1:
+            return self._componentwise(np.where(backup.choice < 0, 0, backup.values + self.ahead * backup.low), None)
+        answer = self.certify(values)
+        return answer if self.tolerance.met(answer) else self._componentwise(None, backup.choice)
 
     def shortfall(self, backup: Backup) -> float:
         shift = self.ahead * (backup.high + backup.low) / 2

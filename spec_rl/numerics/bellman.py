@@ -95,7 +95,7 @@ class Bellman:
             return values
         outcomes = self.model.outcomes
         both = padded(values, len(values) + len(outcomes.first) - 1, 0)
-        in_parallel(_average, outcomes.first, len(outcomes.successor), Rows.of(self.model, outcomes), both)
+        in_parallel(_average, outcomes.first, len(outcomes.successor) + self.work, Rows.of(self.model, outcomes), both)
         return both
 
     def __call__(self, values: Floats) -> Backup:

@@ -57,12 +57,14 @@ def _levels(graph: Graph, work: Work, root: int, part: int, mark: int) -> int:
 
 
 def _separator(levels: Ints, count: int) -> int:
-    """The level that is smallest for how evenly it splits the rest."""
-    best, least = count // 2, 1e300
-    for level in range(1, count - 1):
-        cost = (levels[level + 1] - levels[level]) / (1.0 * levels[level] * (levels[count] - levels[level + 1]))
-        if cost < least:
-            best, least = level, cost
+    """The level that is smallest for how evenly it splits the rest, or else the middle one."""
+    best, least = 0, 1e300
+    while 2 * levels[best + 1] < levels[count]:
+        best += 1
+    for level in range(count):
+        before, after = levels[level], levels[count] - levels[level + 1]
+        if 5 * min(before, after) > levels[count] and levels[level + 1] - before < least * before * after:
+            best, least = level, (levels[level + 1] - before) / (1.0 * before * after)
     return best
 
 

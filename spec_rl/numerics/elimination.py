@@ -14,6 +14,7 @@ from spec_rl.numerics.kernels import Kernel, signed
 from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints
 
 UNDERFLOW = 1e-290
+WIDEST_ROW = 200
 HEAD_START = 1_000
 """The first states may spend the allowance of this many more."""
 
@@ -134,6 +135,8 @@ def _eliminate(
                     count = _add(space, count, target, chain.weight[entry])
             middle, onward = used, 0.0
             while count:
+                if count > WIDEST_ROW:
+                    return place, allowance * size + 1, False
                 count -= 1
                 target = space.pending[count]
                 weight, space.row[target] = space.row[target], 0.0

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from spec_rl.numerics.bellman import expectation
+from spec_rl.numerics.kernels import Kernel, unsigned
 from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints, magnitude, owners
 
 NEVER_THREADED = 16
@@ -30,7 +32,8 @@ class LinearSystem:
         self.factorise = factorise
         """Whether iterating is known to be slow, so that a large system is factorised at once."""
         self._factors: Any = None
-        self._iterations = (50 + int(self._size**0.5) // 2) * (20 if patient else 1)
+        self._patient = patient
+        self._iterations = (50 + int(self._size**0.5) // 2) * (10 if patient else 1)
 
     def solve(self, rhs: Floats) -> Floats:
         """`rhs` is one right-hand side, or a column for each of several. A singular system gives NaN."""
@@ -57,14 +60,15 @@ class LinearSystem:
 
     def _refined(self, matrix: Any, rhs: Floats) -> Floats:
         """Iterate while that converges fast, as on a graph with no locality, whose factors would fill memory."""
-        from scipy.sparse.linalg import bicgstab
+        from scipy.sparse.linalg import LinearOperator, bicgstab
 
+        sweeps = LinearOperator(matrix.shape, self._swept, dtype=float) if self._patient else None
         solution, residual = np.zeros(self._size), rhs
         while (error := magnitude(residual)) > 2 * MACHINE_EPSILON * magnitude(solution):
             if self.factorise and self._factors is None:
                 self._factors = _Factors(matrix.tocsc())
             if self._factors is None:
-                step = error * bicgstab(matrix, residual / error, rtol=1e-9, maxiter=self._iterations)[0]
+                step = error * bicgstab(matrix, residual / error, rtol=1e-9, maxiter=self._iterations, M=sweeps)[0]
             else:
                 step = self._factors.solve(residual)
             left = rhs - matrix @ (solution + step)
@@ -75,6 +79,20 @@ class LinearSystem:
             else:
                 return solution if solution.any() else step
         return solution
+
+    def _swept(self, rhs: Floats) -> Floats:
+        """A rough solution, by a Gauss-Seidel sweep each way, which saves most iterations where a process drifts."""
+        weight, solution = self._entries[0], np.zeros(self._size)
+        column, first = (unsigned(indices.astype(np.int32, copy=False)) for indices in self._entries[1:])
+        _sweep_both_ways.sized(2 * len(column))(first, column, weight, rhs, solution)
+        return solution
+
+
+@Kernel
+def _sweep_both_ways(first: Ints, column: Ints, weight: Floats, rhs: Floats, solution: Floats) -> None:
+    for step in range(2 * len(rhs)):
+        row = max(min(step, 2 * len(rhs) - 1 - step), 0)
+        solution[row] = rhs[row] + expectation(first[row], first[row + 1], column, weight, solution)
 
 
 class _Factors:

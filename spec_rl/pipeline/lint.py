@@ -22,8 +22,10 @@ def lint(problem: Problem, kind: type[Source]) -> Iterator[Diagnostic]:
 
 
 def _reachability(model: Model, kind: type[Source], ends_anyway: bool) -> Iterator[Diagnostic]:
-    graph, ends, section = Graph.of(model), model.terminal | model.goals, kind.name
-    reached = model.start > 0
+    ends, reached, section = model.terminal | model.goals, model.start > 0, kind.name
+    if reached.all() and not ends.any():
+        return
+    graph = Graph.of(model)
     if not reached.all():
         reached = graph.distances(reached) >= 0
     missed = ends & ~reached

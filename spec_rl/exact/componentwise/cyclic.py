@@ -18,8 +18,10 @@ from spec_rl.numerics import Floats, Ints, magnitude, sort_order
 from spec_rl.numerics.elimination import TooWideError
 
 SAMPLE = 256
-PATIENCE = {False: range(70, 700), True: range(1_200, 3_000)}
-"""Without and with choices: from the sweeps that show their pace, to those that take as long as direct solves."""
+PATIENCE = {False: (70, 700), True: (1_200, 3_000)}
+"""Without and with choices: the sweeps that show their pace, and those that take as long as direct solves."""
+FULL_WIDTH = 150
+"""A narrower block is that much quicker to solve directly."""
 
 
 class Hint(NamedTuple):
@@ -103,7 +105,8 @@ class Cyclic:
         values = (
             np.full(len(states), worst / (table.leak or 1 / len(states))) if hinted is None else hinted[self.states]
         )
-        patience = PATIENCE[self.iteration.has_choices]
+        width = min(int(np.bincount(distance + 1).max()), FULL_WIDTH)
+        patience = range(*(sweeps * width // FULL_WIDTH for sweeps in PATIENCE[self.iteration.has_choices]))
         return gauss_seidel(block, values, patience, self.tolerance, self.record)
 
     def _cut_out(self, states: Ints) -> None:

@@ -14,7 +14,7 @@ from spec_rl.problem.arrays import first_largest
 
 NOISE = 2.0**-44
 """A lead of this share of a value may be mere rounding."""
-SPARE_ROUNDS = 40
+FEW_ROUNDS, SPARE_ROUNDS = 6, 40
 MORE_PASSES, FEW_SWITCHES = 4, 500
 
 
@@ -67,7 +67,9 @@ class Iteration:
         met: set[int] = set()
         while self.has_choices and len(met) < rounds and current.values.max() <= most:
             better = current.choice.copy()
-            if not self._improve(rows, current.values, better, _noise(current, reward) if lead is None else lead):
+            if not self._improve(
+                rows, current.values, better, _noise(current, reward) if lead is None else lead, len(met) > FEW_ROUNDS
+            ):
                 break
             following = self._evaluated(better, reward)
             if following is None and not self.regular:
@@ -79,12 +81,14 @@ class Iteration:
             met.add(mark)
         return current
 
-    def _improve(self, rows: Rows, values: Floats, choice: Ints, lead: Floats) -> bool:
-        """A pass costs far less than an evaluation, so several are made while they find much."""
+    def _improve(self, rows: Rows, values: Floats, choice: Ints, lead: Floats, creeping: bool = False) -> bool:
+        """A pass costs far less than an evaluation, so more are made while they find much. Where the edge of a
+        decision is `creeping` along a chain, they go both ways."""
         run, values = _improve.sized(2 * len(rows.successor) + 6 * len(rows.reward)), values.copy()
-        first = switches = run(rows, values, choice, lead)
-        for _ in range(MORE_PASSES):
-            switches = run(rows, values, choice, lead) if switches * FEW_SWITCHES > len(values) else 0
+        first = switches = run(rows, values, choice, lead, False)
+        for again in range(MORE_PASSES if first else 0):
+            if (creeping and again < 2) or switches * FEW_SWITCHES > len(values):
+                switches = run(rows, values, choice, lead, creeping and again % 2 == 0)
         return first > 0
 
     def _evaluated(self, choice: Ints, reward: Floats) -> Evaluated | None:
@@ -105,10 +109,11 @@ def _noise(current: Evaluated, reward: Floats) -> Floats:
 
 
 @Kernel
-def _improve(rows: Rows, values: Floats, choice: Ints, lead: Floats) -> int:
+def _improve(rows: Rows, values: Floats, choice: Ints, lead: Floats, backward: bool) -> int:
     """Each state sees what those before it have gained, so that a gain travels far in one round."""
     switches = 0
-    for state in range(len(values)):
+    for place in range(len(values)):
+        state = max(len(values) - 1 - place, 0) if backward else place
         held, best, top = choice[state], choice[state], -1e308
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
             value = look_ahead(rows, pair, 1.0, values)
