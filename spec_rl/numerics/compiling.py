@@ -44,7 +44,7 @@ def compiled(function: Any, classes: tuple[type, ...]) -> Callable[..., Any]:
         return partial(_run_or_refuse, numba.njit(function, nogil=True, error_model="numpy", boundscheck=True))
     named = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
     named.__qualname__ = "_".join([function.__name__, *(kind.__name__ for kind in classes[:1]), _sources_stamp()])
-    jit = partial(numba.njit, named, nogil=True, error_model="numpy", _nrt=False)
+    jit = partial(numba.njit, named, nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
     try:
         return partial(_run_cached, jit(cache=True), jit())
     except RuntimeError:  # neither the install nor the home folder can be written
@@ -102,7 +102,8 @@ def _with_helpers(functions: Iterable[FunctionType]) -> list[FunctionType]:
 def _register(helper: FunctionType) -> None:
     from numba.extending import register_jitable
 
-    register_jitable(forceinline=True, error_model="numpy", boundscheck=not is_kept(helper))(helper)
+    options = {"_nrt": False} if is_kept(helper) else {"boundscheck": True}
+    register_jitable(forceinline=True, error_model="numpy", no_cfunc_wrapper=True, **options)(helper)
 
 
 @cache

@@ -167,7 +167,7 @@ def _substitute(factors: Factors, components: Components, gains: Floats, by_plac
             total = gains[components.order[place]]
             for entry in range(factors.first[place], factors.middle[place]):
                 total += factors.weight[entry] * by_place[factors.column[entry]]
-            by_place[place] = total / factors.moving[place]
+            by_place[place] = total * (1 / factors.moving[place])  # the next state need not wait for a division
         for place in range(high - 1, low - 1, -1):
             total = by_place[place]
             for entry in range(factors.middle[place], factors.last[place]):

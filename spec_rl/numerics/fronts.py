@@ -132,15 +132,16 @@ def _outline(links: Links, plan: Plan, lowest: Ints, entries: Ints, most_work: f
         for place in range(low, high):
             plan.member[count + place - low] = place
         count += high - low
-        for state in plan.order[low:high]:
+        for place in range(low, high):
+            state = plan.order[place]
             for link in range(links.first[state], links.first[state + 1]):
                 count = _enlist(plan, group, plan.place[links.other[link]], count)
         while held and lowest[plan.stack[held - 1]] < high:
             held, plan.children[group] = held - 1, plan.children[group] + 1
             begin, end = _border(plan, plan.stack[held])
             stacked -= (end - begin) * (end - begin + 1)
-            for place in plan.member[begin:end]:
-                count = _enlist(plan, group, place, count)
+            for slot in range(begin, end):
+                count = _enlist(plan, group, plan.member[slot], count)
         plan.first_member[group + 1], lowest[group] = count, len(plan.order)
         own, width = high - low, count - plan.first_member[group]
         for slot in range(width):
@@ -162,24 +163,19 @@ def _pass_through(row: Floats, front: Floats, pivots: int) -> None:
         for one in range(pivot, after):
             for column in range(one + 1, after):
                 row[column] += row[one] * front[one * stride + column]
-        rest = row[after:]
-        if after == pivot + 4:
-            a, b, c, d = row[pivot], row[pivot + 1], row[pivot + 2], row[pivot + 3]
-            if a + b + c + d > 0:
-                begin = pivot * stride + after
-                w, x, y, z = (
-                    front[begin:],
-                    front[begin + stride :],
-                    front[begin + 2 * stride :],
-                    front[begin + 3 * stride :],
-                )
-                for column in range(len(rest)):
-                    rest[column] += (a * w[column] + b * x[column]) + (c * y[column] + d * z[column])
-        else:
-            for one in range(pivot, after):
-                a, w = row[one], front[one * stride + after :]
-                for column in range(len(rest) if a > 0 else 0):
-                    rest[column] += a * w[column]
+        # A short last batch repeats its last pivot, with no weight.
+        last, rest = after - 1, row[after:]
+        second, third = min(pivot + 1, last), min(pivot + 2, last)
+        a, b, c, d = (
+            row[pivot],
+            row[second] * (second > pivot),
+            row[third] * (third > second),
+            row[last] * (last > third),
+        )
+        w, x = front[pivot * stride + after :], front[second * stride + after :]
+        y, z = front[third * stride + after :], front[last * stride + after :]
+        for column in range(len(rest) if a + b + c + d > 0 else 0):
+            rest[column] += (a * w[column] + b * x[column]) + (c * y[column] + d * z[column])
 
 
 def _keep(factors: Factors, row: Floats, member: Ints, entry: int) -> int:

@@ -50,19 +50,19 @@ def _own_error(block: Block, policy: Evaluated) -> Floats:
 
 def _by_sweeps(block: Block, best: Evaluated) -> Iterator[Solved]:
     """Values that no pair can keep up lie above the optimum. Where episodes loop little, sweeps soon find some."""
-    ceiling = best.values.copy()
-    raised: list[float] = []
-    while len(raised) < RAISING_SWEEPS and (len(raised) < 3 or raised[-1] < 0.7 * raised[-3]):
-        raised.append(_raise.sized(2 * len(block.rows.successor) + 3 * len(block.leak))(block, ceiling))
+    ceiling, run = best.values.copy(), _raise.sized(2 * len(block.rows.successor) + 3 * len(block.leak))
+    raised: list[int] = []
+    while len(raised) < RAISING_SWEEPS and (len(raised) < 2 or raised[-1] < 0.97 * raised[-2]):
+        # The first sweep's margins soak up what later ones bring round the loops.
+        raised.append(run(block, ceiling, NOISE * 3.0 ** (1 - len(raised))))
         if not raised[-1]:
             yield Solved(best.values, best.choice, np.maximum(ceiling - best.values, _own_error(block, best)))
             return
 
 
 @Kernel
-def _raise(block: Block, ceiling: Floats) -> float:
-    """Returns the largest rise."""
-    rows, most = block.rows, 0.0
+def _raise(block: Block, ceiling: Floats, margin: float) -> int:
+    rows, raised = block.rows, 0
     for state in range(len(ceiling)):
         top, size = -math.inf, abs(ceiling[state])
         for pair in range(rows.first_pair[state], rows.first_pair[state + 1]):
@@ -72,8 +72,8 @@ def _raise(block: Block, ceiling: Floats) -> float:
                 value, terms = value + term, terms + abs(term)
             top = max(top, value + block.rounding * terms + LEAST_MARGIN)
         if top > ceiling[state]:
-            most, ceiling[state] = max(most, top - ceiling[state]), top + NOISE * size + 100 * LEAST_MARGIN
-    return most
+            raised, ceiling[state] = raised + 1, top + margin * (size + LEAST_MARGIN / MACHINE_EPSILON)
+    return raised
 
 
 def _bracketed(iteration: Iteration, best: Evaluated, margin: Floats, most: float) -> Iterator[Solved]:
