@@ -56,16 +56,15 @@ class Completion:
         size, episodes, known = len(solved), len(start.seen), np.nan_to_num(solved)
         groups = min(episodes, max(min(GROUPS, GROUP_CELLS // size), FEWEST_GROUPS))
         group = np.random.default_rng(0).permutation(episodes) % groups
-        effect = np.zeros(size * groups)
+        scale = ratio(np.ones(size), np.sqrt(self.visits * np.maximum(self.visits - 1.0, 0)), 0)
+        effect = np.zeros(groups * size)
         for samples, cut_at in self.parts:
             surprise = np.nan_to_num(samples.seen + samples.rest * known[cut_at] - solved[samples.state])
-            np.add.at(effect, samples.state * np.int64(groups) + group[samples.episode], surprise)
-        scale = ratio(np.ones(size), np.sqrt(self.visits * np.maximum(self.visits - 1.0, 0)), 0)
-        effect = self.system.solve(effect.reshape(size, groups) * scale[:, None])
+            np.add.at(effect, group[samples.episode] * size + samples.state, surprise * scale[samples.state])
+        effect = self.system.solve(effect.reshape(groups, size).T, rough=True)
 
         own = total(start.completed(known[self.cut_at]) - start_value, group, groups)
         leaning = np.einsum("s,sg->g", total(start.rest, self.cut_at, size), effect)
-        effect = np.vstack([effect[: len(self.log.states)], (own + leaning) / np.sqrt(episodes * max(episodes - 1, 1))])
-        error = np.sqrt(np.einsum("sg,sg->s", effect, effect))
-        effect *= ratio(np.ones(len(error)), error, 0)[:, None]
-        return error, np.einsum("sg,sg,sg->s", effect, effect, effect)
+        parts = effect[: len(self.log.states)], (own + leaning)[None] / np.sqrt(episodes * max(episodes - 1, 1))
+        error = np.sqrt(np.concatenate([np.einsum("sg,sg->s", part, part) for part in parts]))
+        return error, ratio(np.concatenate([np.einsum("sg,sg,sg->s", part, part, part) for part in parts]), error**3, 0)

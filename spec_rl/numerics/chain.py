@@ -73,7 +73,8 @@ class Chain(NamedTuple):
 
     def trapped(self) -> Flags:
         """The states from which no weight ever leaks."""
-        return ~self.graph.reaches(per_run(np.add, self.weight, self.first) < 1 - 1e-12)
+        leaking = per_run(np.add, self.weight, self.first) < 1 - 1e-12
+        return ~self.without(leaking).graph.reaches(leaking)
 
     def totals(self, gains: Floats) -> Floats:
         """The weighted sum of all the `gains` to come from each state, which is NaN where it never ends."""

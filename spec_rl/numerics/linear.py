@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from spec_rl.numerics.bellman import expectation
-from spec_rl.numerics.kernels import Kernel, unsigned
+from spec_rl.numerics.kernels import Kernel, on_threads, unsigned
 from spec_rl.problem.arrays import MACHINE_EPSILON, Floats, Ints, magnitude, owners
 
 NEVER_THREADED = 16
@@ -35,16 +35,25 @@ class LinearSystem:
         self._patient = patient
         self._iterations = (50 + int(self._size**0.5) // 2) * (10 if patient else 1)
 
-    def solve(self, rhs: Floats) -> Floats:
-        """`rhs` is one right-hand side, or a column for each of several. A singular system gives NaN."""
+    def solve(self, rhs: Floats, rough: bool = False) -> Floats:
+        """`rhs` is one right-hand side, or a column for each of several. A singular system gives NaN.
+
+        A `rough` solution has about six digits.
+        """
         many = rhs.ndim > 1 and rhs.shape[1] > 16
         try:
             with _one_blas_thread() if rhs.size > NEVER_THREADED else nullcontext(), np.errstate(all="ignore"):
                 if self._size <= (DENSE_UNKNOWNS_FOR_MANY if many else DENSE_UNKNOWNS):
                     return np.asarray(np.linalg.solve(self._dense(), rhs), np.float64)
-                matrix = self._sparse()
-                columns = [self._refined(matrix, column) for column in rhs.reshape(self._size, -1).T]
-                return np.stack(columns, axis=1).reshape(rhs.shape)
+                matrix, columns = self._sparse(), list(rhs.reshape(self._size, -1).T)
+                solved = [self._refined(matrix, columns[0], rough)]
+                if rough and self._factors:  # a few columns at once share the walk through the factors
+                    parts = np.array_split(rhs.reshape(self._size, -1), 1 + len(columns) // 8, axis=1)
+                    return np.concatenate([part.T for part in on_threads(self._factors.solve, parts)]).T.reshape(
+                        rhs.shape
+                    )
+                solved += [self._refined(matrix, column, rough) for column in columns[1:]]
+                return np.stack(solved).T.reshape(rhs.shape)
         except (np.linalg.LinAlgError, RuntimeError):
             return np.full(rhs.shape, np.nan)
 
@@ -58,17 +67,24 @@ class LinearSystem:
 
         return eye_array(self._size, format="csr") - csr_array(self._entries, (self._size, self._size))
 
-    def _refined(self, matrix: Any, rhs: Floats) -> Floats:
+    def _refined(self, matrix: Any, rhs: Floats, rough: bool) -> Floats:
         """Iterate while that converges fast, as on a graph with no locality, whose factors would fill memory."""
         from scipy.sparse.linalg import LinearOperator, bicgstab
 
         sweeps = LinearOperator(matrix.shape, self._swept, dtype=float) if self._patient else None
         solution, residual = np.zeros(self._size), rhs
-        while (error := magnitude(residual)) > 2 * MACHINE_EPSILON * magnitude(solution):
+        while (error := magnitude(residual)) > (
+            1e-6 * magnitude(rhs) if rough else 2 * MACHINE_EPSILON * magnitude(solution)
+        ):
             if self.factorise and self._factors is None:
                 self._factors = _Factors(matrix.tocsc())
             if self._factors is None:
-                step = error * bicgstab(matrix, residual / error, rtol=1e-9, maxiter=self._iterations, M=sweeps)[0]
+                step = (
+                    error
+                    * bicgstab(
+                        matrix, residual / error, rtol=1e-7 if rough else 1e-9, maxiter=self._iterations, M=sweeps
+                    )[0]
+                )
             else:
                 step = self._factors.solve(residual)
             left = rhs - matrix @ (solution + step)

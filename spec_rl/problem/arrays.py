@@ -104,7 +104,7 @@ def lookup(table: Array, indices: Ints) -> Array:
     """`table[indices]`, in blocks: NumPy would first copy all the indices into 64 bits."""
     found = np.empty(len(indices), table.dtype)
     for begin in range(0, len(indices), BLOCK):
-        np.take(table, indices[begin : begin + BLOCK], out=found[begin : begin + BLOCK], mode="wrap")
+        np.take(table, indices[begin : begin + BLOCK], out=found[begin : begin + BLOCK], mode="clip")
     return found
 
 

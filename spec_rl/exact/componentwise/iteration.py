@@ -15,7 +15,7 @@ from spec_rl.problem.arrays import first_largest
 NOISE = 2.0**-44
 """A lead of this share of a value may be mere rounding."""
 FEW_ROUNDS, SPARE_ROUNDS = 6, 40
-MORE_PASSES, FEW_SWITCHES = 4, 500
+MORE_PASSES, FEW_SWITCHES = 4, 5_000
 
 
 class IrregularError(Exception):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, stop_on_errors, warning
+from spec_rl.numerics.kernels import ahead
 from spec_rl.problem import Log
 from spec_rl.problem.arrays import Ints, owners, spread
 from spec_rl.sources.logs import unread
@@ -53,12 +54,11 @@ def _titles(sheet: Sheet, positions: list[int]) -> str | list[str]:
 
 
 def _read(table: TableReader) -> tuple[StepRows, tuple[Ints, Ints, int] | None]:
-    roles, episode = table.roles, None
-    if "episode" in roles:
-        episode = table.runs("episode")
-        if episode[1].min() < 0:
-            table.require("episode", spread(episode[1] < 0, episode[0]))
+    roles = table.roles
+    runs = ahead(lambda _: table.runs("episode") if "episode" in roles else None, table.rows)
     states, (state, *next_state) = table.names(*(role for role in ("state", "next_state") if role in roles))
+    if (episode := runs()) and episode[1].min() < 0:
+        table.require("episode", spread(episode[1] < 0, episode[0]))
     table.require("state", state < 0)
     rows = StepRows(states, state, table.numbers("reward"), table.place, next_state=next(iter(next_state), None))
     if "action" in roles:

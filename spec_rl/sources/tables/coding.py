@@ -139,9 +139,9 @@ def _by_number(columns: list[Ints]) -> Coded:
 
 def _first_rows(codes: Ints, count: int) -> Ints:
     """The row on which each code first appears. Most appear early, so the search stops when all but a blank have."""
-    first = np.full(count, len(codes))
-    for begin in range(0, len(codes), 1 << 18):
-        block = codes[begin : begin + (1 << 18)]
+    first, rows = np.full(count, len(codes)), min(max(50 * count, 1 << 15), 1 << 18)
+    for begin in range(0, len(codes), rows):
+        block = codes[begin : begin + rows]
         np.minimum.at(first, block, np.arange(begin, begin + len(block)))
         if (
             count < len(block)
