@@ -29,6 +29,7 @@ from spec_rl.numerics import (
     per_run,
     spread,
 )
+from spec_rl.numerics.afterstates import with_afterstates
 from spec_rl.numerics.elimination import TooWideError
 from spec_rl.problem import Model, Policy
 from spec_rl.problem.arrays import chosen
@@ -64,17 +65,33 @@ class AverageSolver(Solver):
             if self.shortfall(backup) <= 1 and self.tolerance.met(answer := self.certify(values)):
                 return answer
             values = self.next_values(values, backup)
-        if not self.model.has_choices:
-            return self.certify(*improved(self, backup.choice))
+        if self.bellman.shared:
+            return self._by_afterstates()
         with suppress(TooWideError):
-            self._evaluator.only_narrow = True
-            if len(self._long_run(backup.choice).anchors) == 1:
+            self._evaluator.only_narrow = self.model.has_choices
+            if not self.model.has_choices or len(self._long_run(backup.choice).anchors) == 1:
                 return self.certify(*improved(self, backup.choice))
         # A nearly undiscounted policy saves dear rounds. The best of several classes would spread one step in each.
         loose = Tolerance(magnitude(self.model.reward) or 1)
         patient = DiscountedSolver(self.model, 1 - 0.01 / size, loose, self.record).fastest()
         self._evaluator.only_narrow, self._popularity, self._reward = False, patient.values, self.model.reward
         return self.certify(*improved(self, patient.choice))
+
+    def _by_afterstates(self) -> Answer:
+        """There every step takes two, so gains are halved."""
+        states, pairs = slice(len(self.model.states)), slice(len(self.model.reward))
+        tolerance = self.tolerance._replace(absolute=self.tolerance.absolute and self.tolerance.absolute / 2)
+        half = AverageSolver(with_afterstates(self.model), 1, tolerance, self.record).fastest()
+        assert half.gains is not None
+        eligible = None if half.eligible is None else half.eligible[pairs]
+        return Answer(
+            half.values[states],
+            half.q[pairs],
+            half.choice[states],
+            2 * half.bound,
+            gains=2 * half.gains[states],
+            eligible=eligible,
+        )
 
     def improve(self, choice: Ints) -> tuple[Floats, Ints]:
         """Howard's rule for several chains: head for a higher gain first, and only then for a higher value."""
@@ -91,7 +108,7 @@ class AverageSolver(Solver):
         return values, better
 
     def shortfall(self, backup: Backup) -> float:
-        # Half, since a terminal state pins the gain to 0, which may be at either end of the bracket.
+        # The whole bracket, since a terminal state pins the gain to 0, which may be at either end of it.
         aim = self.tolerance.aim(abs(backup.high + backup.low) / 2, 2 * self.bellman.rounding() * backup.size)
         return (backup.high - backup.low) / aim
 
@@ -110,11 +127,12 @@ class AverageSolver(Solver):
             )
         advantage, slack = advantages(self._block, values)
         answer = self._bracketed(values, choice, self._gain, advantage - slack, advantage + slack)
-        return (
-            answer
-            if self.tolerance.met(answer)
-            else min(answer, self._refined(values, choice, advantage, slack), key=lambda one: one.bound)
-        )
+        if not self.tolerance.met(answer):
+            answer = min(answer, self._refined(values, choice, advantage, slack), key=lambda one: one.bound)
+        if self.tolerance.met(answer) or self._evaluator.planar or self._evaluator.careful:
+            return answer
+        self._evaluator.careful, self._latest = True, None
+        return min(answer, self.certify(*improved(self, choice)), key=lambda one: one.bound)
 
     def _refined(self, values: Floats, choice: Ints, advantage: Floats, slack: Floats) -> Answer:
         """Large values are too coarse to prove a small gain. Their advantages make a problem with the same gain and

@@ -97,7 +97,7 @@ class Regular:
             record.diagnostics.append(
                 warning(
                     "no-finite-value",
-                    f"At discount 1, {listing(self.original.states.take(states))} {reason}",
+                    self._sentence(states, reason),
                     ("discount",),
                 )
             )
@@ -120,28 +120,33 @@ class Regular:
         )
         for states, reason in reasons:
             if (states & needed).any():
-                message = f"At discount 1, {listing(original.states.take(states & needed))} {reason}"
+                message = self._sentence(states & needed, reason)
                 raise NoFiniteAnswerError(error("no-finite-answer", message, ("discount",)))
+
+    def _sentence(self, states: Flags, reason: str) -> str:
+        return (
+            f"At discount 1 the total from {listing(self.original.states.take(states))} has no finite value: {reason}"
+        )
 
     def _reasons(self, unsettled: Flags) -> list[tuple[Flags, str]]:
         original, group, reasons = self.original, self._group, []
-        names, lead = original.states, "can be given no finite value:"
+        names = original.states
         if self._unbounded.any():
             gain = self._loops.gain[self._free.group]
             rate = f", by {gain.max():.6g} a step" if np.isfinite(gain.max()) else ""
             reason = f"the loop through {listing(names.take(gain == gain.max()))} is better each time round{rate}"
-            reasons.append((self._unbounded[group], f"{lead} {reason}. {WAYS_OUT}, or change the loop's rewards."))
+            reasons.append((self._unbounded[group], f"{reason}. {WAYS_OUT}, or change the loop's rewards."))
         if unsettled.any():
             looping = (total(self._even.stays, self._even.model.pair_state, len(unsettled)) > 0) & unsettled
             reason = (
                 f"the loop through {listing(names.take(looping[group]))} beats every ending, and its rewards average 0,"
                 " so its total never settles"
             )
-            reasons.append((unsettled[group], f"{lead} {reason}. {WAYS_OUT}, or change the loop's rewards."))
+            reasons.append((unsettled[group], f"{reason}. {WAYS_OUT}, or change the loop's rewards."))
         if (trapped := self._trapped & ~self._unbounded).any():
             closed = ~Graph.of(self._even.model).reaches(self._even.model.terminal) & trapped
             reason = f"{listing(names.take(closed[group]))} can never reach an ending, and the rewards go on"
-            reasons.append((trapped[group], f"{lead} {reason}. {WAYS_OUT}, or add a way to a `terminal` state."))
+            reasons.append((trapped[group], f"{reason}. {WAYS_OUT}, or add a way to a `terminal` state."))
         return reasons
 
 

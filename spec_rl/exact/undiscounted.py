@@ -79,12 +79,8 @@ def solve_undiscounted(model: Model, method: Method, tolerance: Tolerance, recor
         doubt = doubt_per_step(model, answer.values)
         raised = regular.model.with_reward(regular.model.reward + regular.per_pair(doubt))
         ceiling = UndiscountedSolver(raised, 1, tolerance, record).certify(answer.values, answer.choice)
-        answer = answer._replace(
-            doubt=np.abs(ceiling.values - answer.values)
-            + ceiling.errors
-            + answer.errors
-            + regular.escape(answer.values)
-        )
+        rise = np.abs(ceiling.values - answer.values) + ceiling.errors + answer.errors
+        answer = answer._replace(doubt=rise + regular.escape(answer.values))
     return _ending_where_it_can(model, regular.expand(answer, record), record)
 
 
@@ -106,17 +102,15 @@ def _any_waits(rows: Rows, values: Floats, choice: Ints) -> bool:
 
 def _ending_where_it_can(model: Model, answer: Answer, record: Record) -> Answer:
     ends = endings(model)
-    taken = Graph.of(model, Policy.choosing(model, answer.choice).probability > 0)
-    endless = ~taken.reaches(ends) & ~np.isnan(answer.values)
-    if not (ends.any() and endless.any()):
+    ending = Graph.of(model, Policy.choosing(model, answer.choice).probability > 0).reaches(ends)
+    if not ends.any() or not (endless := ~ending & ~np.isnan(answer.values)).any():
         return answer
-    tied = route(
-        model, taken.reaches(ends), answer.q >= spread(answer.values, model.first_pair) - TIE * magnitude(answer.values)
-    )
+    leeway = TIE * magnitude(answer.values)
+    tied = route(model, ending, answer.q >= spread(answer.values, model.first_pair) - leeway)
     if (endless := endless & (tied < 0) & Graph.of(model).reaches(ends)).any():
         message = (
             f"From {listing(model.states.take(endless))} the best policy never ends, since going on for nothing beats"
             " every way to an ending. If it has to end, give those steps a cost."
         )
         record.diagnostics.append(warning("never-ends", message, ("discount",)))
-    return answer._replace(choice=np.where(tied >= 0, tied, answer.choice))
+    return answer._replace(choice=np.where(tied >= 0, tied, answer.choice), bound=answer.bound + leeway)

@@ -1,6 +1,7 @@
 """Whole processes against their yardsticks: python tests/benchmarks/commands.py [JOB...]"""
 
 import json
+import math
 import multiprocessing
 import os
 import shutil
@@ -61,11 +62,11 @@ def small():
     compare("validate 1,000 specs", whole_process(COMMAND, "validate", "."), bare, "imports")
 
 
-def write_logs(rows):
+def write_logs(rows, states=700):
     import polars as pl
     from workloads import log_columns
 
-    log = pl.DataFrame(log_columns(rows)).with_columns(state="s" + pl.col("state").cast(pl.String))
+    log = pl.DataFrame(log_columns(rows, states)).with_columns(state="s" + pl.col("state").cast(pl.String))
     log.write_csv("log.csv")
     log.write_parquet("log.parquet")
     if rows <= 10**7:
@@ -90,10 +91,40 @@ def huge_logs():
     logs(10**8, ["log.csv"], ["polars"], runs=1)
 
 
+def cut_logs():
+    apart(write_logs, 10**6, 100_000)
+    cut, whole = (
+        whole_process(COMMAND, "solve", spec("log.json", discount=0.95, log={"file": "log.csv", "ending": ending}))
+        for ending in ("truncated", "terminated")
+    )
+    compare("first-visit, 1,000,000 rows over 100,000 states, cut", cut, whole[0], "the same, terminated")
+
+
+def savings(assets=150, levels=100):
+    """Income follows a persistent chain. The 1.6 million pairs share 15,000 rows of outcomes."""
+    level = [1.4 * (index / (levels - 1) - 0.5) for index in range(levels)]
+    weights = [[math.exp(-50 * (later - 0.9 * now) ** 2) for later in level] for now in level]
+    parameters = {"most": assets - 1, "gap": 5 / (assets - 1), "income": list(map(math.exp, level))}
+    parameters["moves"] = [[weight / sum(one) for weight in one] for one in weights]
+    section = {
+        "state": {"held": "0..most", "level": f"0..{levels - 1}"},
+        "action": {"kept": "0..most"},
+        "random": {"later": "categorical(moves[level])"},
+        "let": {"spent": "income[level] + 1.01 * gap * held - gap * kept"},
+        "allowed": "spent > 0",
+        "next": {"held": "kept", "level": "later"},
+        "reward": "-1 / spent",
+    }
+    command = [COMMAND, "solve", spec("savings.json", discount=0.98, parameters=parameters, rules=section)]
+    script, ours = [sys.executable, SCRIPTS / "savings_numpy.py", "savings.json"], whole_process(*command)
+    compare("savings", ours, whole_process(*script)[0], "NumPy")
+    found = json.loads(subprocess.check_output([*command, "--format", "json"]))["results"][0]["start_value"]
+    assert abs(float(subprocess.check_output(script)) - found) < 1e-5
+
+
 def write_edges():
     """Returns the time of the solve alone."""
     import polars as pl
-    from planning import problem_of
     from workloads import garnet
 
     import spec_rl
@@ -104,7 +135,7 @@ def write_edges():
     table = pl.DataFrame(columns | {"probability": entries.data, "reward": pairs.reward[entries.row]})
     table.write_csv("edges.csv")
     table.write_parquet("edges.parquet")
-    return [timed(partial(spec_rl.solve, problem_of(pairs)))[0] for _ in range(2)]
+    return [timed(partial(spec_rl.solve, pairs.problem()))[0] for _ in range(2)]
 
 
 def edges():
@@ -179,7 +210,9 @@ def solve_garnet(states):
         *np.divmod(np.arange(pairs, dtype=np.int32), 8), sparse.csr_array(rows, (pairs, states)), rng.random(pairs)
     )
     seconds = min(timed(lambda: spec_rl.solve(spec_rl.Problem(model, 0.99)).work)[0] for _ in range(2))
-    arrays = sum(value.nbytes for value in vars(model).values() if isinstance(value, np.ndarray))
+    arrays = sum(
+        value.nbytes for value in (vars(model) | vars(model.outcomes)).values() if isinstance(value, np.ndarray)
+    )
     return seconds, arrays / 2**20, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
@@ -197,7 +230,17 @@ def growth():
 
 if __name__ == "__main__":
     row("job", "time", "memory", "yardstick", "ours / yardstick")
-    for name in sys.argv[1:] or ("small", "logs", "edges", "rules", "sweep", "growth", "huge_logs"):
+    for name in sys.argv[1:] or (
+        "small",
+        "logs",
+        "cut_logs",
+        "edges",
+        "rules",
+        "savings",
+        "sweep",
+        "growth",
+        "huge_logs",
+    ):
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
             globals()[name]()

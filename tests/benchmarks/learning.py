@@ -5,7 +5,6 @@ Ours is the whole of `spec_rl.solve` with default options but the number of epis
 
 import numpy as np
 from mdp._core import _mdp_core as mdplib
-from planning import problem_of
 from timing import row, timed
 from workloads import garnet, maze
 
@@ -28,7 +27,7 @@ def mdplib_rate(pairs, steps):
 
 
 def our_rate(pairs, name):
-    problem = problem_of(pairs)
+    problem = pairs.problem()
     if name == "td-lambda":
         problem = spec_rl.Problem(problem.source, problem.discount, policy=spec_rl.Policy.uniform(problem.model))
     runs = [timed(lambda: spec_rl.solve(problem, name, episodes=STEPS // 20, max_steps=20)) for _ in range(3)]

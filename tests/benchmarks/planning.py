@@ -22,16 +22,9 @@ LOOSENESS = (1000, 100, 10, 3, 1, 0.1, 0.01, 0.001)
 LONGEST_SECONDS = 5
 
 
-def problem_of(pairs):
-    model = spec_rl.Model.from_pairs(
-        pairs.state, pairs.action, pairs.transitions, pairs.reward, terminal=pairs.terminal
-    )
-    return spec_rl.Problem(model, pairs.discount)
-
-
 def time_ours(pairs, tolerance):
     """A new model each time, so that nothing is carried over."""
-    runs = [timed(partial(spec_rl.solve, problem_of(pairs), "optimal", tolerance=tolerance)) for _ in range(6)]
+    runs = [timed(partial(spec_rl.solve, pairs.problem(), "optimal", tolerance=tolerance)) for _ in range(6)]
     return min(seconds for seconds, _ in runs), runs[-1][1].values
 
 
@@ -67,7 +60,7 @@ def main(instances):
     for instance in instances:
         family, *arguments = instance.split(":")
         pairs = FAMILIES[family](*map(int, arguments))
-        truth = spec_rl.solve(problem_of(pairs)).values
+        truth = spec_rl.solve(pairs.problem()).values
         tolerance = ACCURACY * np.abs(truth).max()
         ours, values = time_ours(pairs, tolerance)
         assert np.abs(values - truth).max() <= tolerance

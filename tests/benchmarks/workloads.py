@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse, stats
 
+import spec_rl
+
 
 class Pairs(NamedTuple):
     """One row per (state, action), sorted by state."""
@@ -18,8 +20,13 @@ class Pairs(NamedTuple):
     action: np.ndarray
     transitions: sparse.csr_array  # pairs x states
     reward: np.ndarray
-    discount: float
+    discount: float | None
+    """None for the long-run average."""
     terminal: tuple[int, ...] = ()
+
+    def problem(self) -> spec_rl.Problem:
+        model = spec_rl.Model.from_pairs(*self[:4], terminal=self.terminal)
+        return spec_rl.Problem(model, self.discount or 1, criterion="total" if self.discount else "average")
 
 
 def _regular(successor: np.ndarray, chance: np.ndarray, reward: np.ndarray, discount: float) -> Pairs:

@@ -3,9 +3,9 @@ import os
 import subprocess
 
 import pytest
+from workloads import FAMILIES
 
 import spec_rl
-from benchmarks.workloads import FAMILIES
 from spec_rl.extension.registry import installed
 from support import COMMAND, SPECS, answer
 

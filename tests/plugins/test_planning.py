@@ -3,9 +3,9 @@ import re
 import numpy as np
 import pytest
 from scipy import sparse
+from workloads import FAMILIES
 
 import spec_rl
-from benchmarks.workloads import FAMILIES
 from support import answer, fault, model
 
 every_method = pytest.mark.parametrize("method", ["optimal", "value-iteration", "policy-iteration"])

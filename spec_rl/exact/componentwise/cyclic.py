@@ -69,11 +69,8 @@ class Cyclic:
 
     def _looks_wide(self) -> bool:
         """Whether chance branches, and edges lead far on in the order and to many states, as they do in a lattice."""
-        rows, place, sample = (
-            self.table.rows,
-            self.table.place.view(np.int32),
-            self.states[:: 1 + len(self.states) // SAMPLE],
-        )
+        rows, place = self.table.rows, self.table.place.view(np.int32)
+        sample = self.states[:: 1 + len(self.states) // SAMPLE]
         begin, end = (rows.first_outcome[rows.first_pair[sample + after]].astype(int) for after in (0, 1))
         ahead = place[rows.successor[np.linspace(begin, end - 1, 4).astype(int)]]
         branching = (end - begin).sum() / (rows.first_pair[sample + 1] - rows.first_pair[sample]).sum()
@@ -99,12 +96,11 @@ class Cyclic:
             raise IrregularError
         self._cut_out(states[sort_order(np.where(distance < 0, len(distance), distance))])
         block = self.iteration.block
-        if not self.hint.regular and ((block.rows.reward == 0) & (block.leak == 0)).any():
+        free = (block.rows.reward == 0) & (block.leak == 0)
+        if not self.hint.regular and self.iteration.has_choices and free.any():
             raise IrregularError  # perhaps not; but here the search for free loops costs little beside the solve
-        worst = min(float(block.rows.reward.min()), 0.0)
-        values = (
-            np.full(len(states), worst / (table.leak or 1 / len(states))) if hinted is None else hinted[self.states]
-        )
+        lowest = min(float(block.rows.reward.min()), 0.0) / (table.leak or 1 / len(states))
+        values = np.full(len(states), lowest) if hinted is None else hinted[self.states]
         width = min(int(np.bincount(distance + 1).max()), FULL_WIDTH)
         patience = range(*(sweeps * width // FULL_WIDTH for sweeps in PATIENCE[self.iteration.has_choices]))
         return gauss_seidel(block, values, patience, self.tolerance, self.record)
@@ -115,6 +111,5 @@ class Cyclic:
 
     def _offset(self) -> Ints:
         """From the block's pairs to the model's."""
-        return self.table.rows.first_pair.view(np.int32)[self.states] - self.iteration.block.rows.first_pair[:-1].view(
-            np.int32
-        )
+        theirs, ours = (rows.first_pair.view(np.int32) for rows in (self.table.rows, self.iteration.block.rows))
+        return theirs[self.states] - ours[:-1]

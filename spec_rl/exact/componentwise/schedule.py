@@ -33,23 +33,16 @@ def solve_componentwise(model: Model, discount: float, tolerance: Tolerance, rec
 
 def _solved(model: Model, discount: float, leak: float, tolerance: Tolerance, record: Record, hint: Hint) -> Table:
     size, (order, first, place) = len(model.states), Graph.of(model).components()
-    table = Table(
-        Rows.of(model),
-        discount,
-        leak,
-        np.zeros(size),
-        np.zeros(size),
-        np.full(size, -1, np.int32),
-        place,
-        np.zeros(size, np.uint32),
-    )
-    blocks, done = list(_blocks(first)), 0
+    values, errors, choice = np.zeros(size), np.zeros(size), np.full(size, -1, np.int32)
+    table = Table(Rows.of(model), discount, leak, values, errors, choice, place, np.zeros(size, np.uint32))
+    blocks, acting, done = list(_blocks(first)), ~model.terminal, 0
     cyclic = sum(end - begin for begin, end in blocks)
-    acting = ~model.terminal
     record.add("component", len(first) - 1)
     for begin, end in [*blocks, (size, size)]:
         if not solve_acyclic(table, order[done:begin]):
-            raise IrregularError
+            if not hint.regular:
+                raise IrregularError
+            return table._replace(errors=errors + math.inf)  # a value is too large to hold
         if begin < end:
             # The blocks' errors may add up, so they share the tolerance.
             share = tolerance.share * ((end - begin) / cyclic + 1 / len(blocks)) / 2
