@@ -9,7 +9,7 @@ from spec_rl.exact.tolerance import Answer, Tolerance
 from spec_rl.numerics import Bellman, end_components, magnitude
 from spec_rl.problem import Model, Policy
 
-GRAIN = 1e-3
+GRAIN = 2e-5
 """The height of a level, as a share of the tolerance."""
 
 

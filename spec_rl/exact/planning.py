@@ -5,17 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from spec_rl.diagnostics import warning
 from spec_rl.exact.discounted import DiscountedSolver
 from spec_rl.exact.doubt import doubt_per_step, is_approximate
 from spec_rl.exact.horizon import backward_induction
 from spec_rl.exact.methods import Method, fastest
 from spec_rl.exact.record import Record
-from spec_rl.exact.tolerance import Answer, Tolerance
+from spec_rl.exact.tolerance import DEFAULT_TOLERANCE, Answer, Tolerance
 from spec_rl.numerics import Bellman, Floats, first_flagged, follow, magnitude, mean_value, spread, toward_the_end
 from spec_rl.problem import Average, Discounted, FiniteHorizon, Problem, Result
 
-LEAST_SIZE = 1e-3
-"""Rewards that cancel leave an answer no digits of its own, so it is judged as if it were this share of their size."""
+LOOSEST = 1e-3
+"""With no tolerance stated, an answer is still worth giving if its bound is this share of its size."""
 
 
 def optimize(problem: Problem, method: Method = fastest, tolerance: float | None = None) -> Result:
@@ -53,7 +54,7 @@ def _solve(problem: Problem, method: Method, tolerance: Tolerance) -> Result:
     else:
         answer = _answer(problem, method, tolerance, record)
         if not tolerance.met(answer):
-            tolerance.require(answer.bound, _size(problem, answer))
+            _settle_for(problem, answer, tolerance, record)
         result, doubt = _result(problem, answer), answer.doubt
     if is_approximate(problem.model):
         result = _in_doubt(problem, result, doubt)
@@ -62,9 +63,16 @@ def _solve(problem: Problem, method: Method, tolerance: Tolerance) -> Result:
     return replace(result, trace=record.lines, work=record.work, diagnostics=record.diagnostics)
 
 
-def _size(problem: Problem, answer: Answer) -> float:
-    steps = max(problem.optimality.most_steps * LEAST_SIZE, 1) if problem.discount < 1 else 1
-    return max(magnitude(answer.bounded), LEAST_SIZE * steps * magnitude(problem.model.reward))
+def _settle_for(problem: Problem, answer: Answer, tolerance: Tolerance, record: Record) -> None:
+    """Rewards that cancel leave an answer few digits of its own, so by default it is judged by their size too."""
+    size, paid = magnitude(answer.bounded), magnitude(problem.model.reward)
+    tolerance.require(answer.bound, LOOSEST * max(size, paid) / DEFAULT_TOLERANCE)
+    if answer.bound > tolerance.allowed(max(size, paid)):
+        message = (
+            f"Rounding allows no bound below {answer.bound:.2g}, which is more than the default tolerance. Set the"
+            " option `tolerance` above it to accept that."
+        )
+        record.diagnostics.append(warning("loose-bound", message, ("algorithm",)))
 
 
 def _in_doubt(problem: Problem, result: Result, doubt: Floats | float | None) -> Result:

@@ -5,19 +5,21 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl.diagnostics import error, listing, warning
-from spec_rl.exact.average import AverageSolver
+from spec_rl.exact.advantages import Block, advantages
+from spec_rl.exact.average import NOISE, AverageSolver
 from spec_rl.exact.collapse import Collapsed
+from spec_rl.exact.componentwise import Hint, solve_componentwise
 from spec_rl.exact.doubt import span
 from spec_rl.exact.failures import NoFiniteAnswerError
 from spec_rl.exact.record import Record
-from spec_rl.exact.tolerance import Answer, Tolerance
+from spec_rl.exact.tolerance import TINY, Answer, Tolerance
 from spec_rl.numerics import (
-    MACHINE_EPSILON,
     Bellman,
     Flags,
     Floats,
     Graph,
     Ints,
+    Rows,
     magnitude,
     per_run,
     ratio,
@@ -28,8 +30,6 @@ from spec_rl.numerics.end_components import end_components, surely_ending
 from spec_rl.numerics.graph import endings
 from spec_rl.problem import Model, Policy
 
-CANCELS = 1e3 * MACHINE_EPSILON
-"""A loop whose mean reward is within this share of its rewards' size is taken to cancel exactly."""
 WAYS_OUT = 'Use a discount below 1, a `horizon` or `criterion = "average"`'
 
 
@@ -40,6 +40,8 @@ class Loops(NamedTuple):
     """The pairs on which a loop's rewards may cancel."""
     potential: Floats
     """What those pairs pay is a fall in this."""
+    mismatch: Floats
+    """How far from exact that may be, for each pair."""
 
 
 class Regular:
@@ -56,7 +58,7 @@ class Regular:
         np.minimum.at(lowest, label, loops.potential)
         # With its least potential at 0, going round a loop for ever is worth at most 0, just as in a free one.
         self._potential = np.where(label >= 0, loops.potential - lowest[label], 0)
-        self._noise = CANCELS * (magnitude(loops.potential[label >= 0]) + magnitude(model.reward[inside]))
+        self._noise = 2 * _potential_error(model, label, inside, loops.mismatch) + NOISE * magnitude(self._potential)
         shaped = Bellman(model, 1)(self._potential).q - spread(self._potential, model.first_pair)
         self._even = Collapsed(model.with_reward(shaped), label, inside, -self._noise)
         self._group, model = self._even.group[self._free.group], self._even.model
@@ -151,8 +153,9 @@ class Regular:
 
 
 def _loops(model: Model) -> Loops:
+    """A loop is taken to cancel exactly if rounding leaves the sign of its gain in doubt."""
     size, pays = len(model.states), model.reward > 0
-    none = Loops(np.zeros(size), np.zeros(len(pays), bool), np.zeros(size))
+    none = Loops(np.zeros(size), np.zeros(len(pays), bool), np.zeros(size), np.zeros(len(pays)))
     if not pays.any() or not (pays & ~_may_leave(model, Graph.of(model).components().label)).any():
         return none
     label, inside = end_components(model, np.ones(len(pays), bool))
@@ -160,16 +163,26 @@ def _loops(model: Model) -> Loops:
     gain, mixed = np.where(paying & ~costing, np.inf, 0), inside & spread(paying & costing, model.first_pair)
     if not mixed.any():
         return none._replace(gain=gain)
-    loops = model.select(mixed)
-    best = AverageSolver(loops, 1, Tolerance(None), Record(trace=False)).fastest()
+    solver = AverageSolver(model.select(mixed), 1, Tolerance(TINY), Record(trace=False))
+    best = solver.fastest()
     assert best.gains is not None
-    sizes = np.zeros(size + 1)
-    np.maximum.at(sizes, label[loops.pair_state], np.abs(loops.reward))
-    noise = CANCELS * sizes[label] + np.minimum(best.bound, best.errors)
-    even = spread(np.abs(best.gains) <= noise, loops.first_pair)
-    cancelling = none.cancelling.copy()
-    cancelling[mixed] = even & (best.q >= spread(best.values - noise - CANCELS * np.abs(best.values), loops.first_pair))
-    return Loops(np.where(best.gains > noise, best.gains, gain), cancelling, best.values)
+    doubt = np.minimum(best.bound, best.errors) + (0 if model.reward_error is None else model.reward_error[mixed].max())
+    block = Block(Rows.of(model), np.zeros(len(pays)), solver.bellman.rounding())
+    advantage, slack = advantages(block, best.values, np.full(size, NOISE * magnitude(best.values)))
+    slack += 0 if model.reward_error is None else model.reward_error
+    even = mixed & spread(np.abs(best.gains) <= doubt, model.first_pair) & (np.abs(advantage) <= slack)
+    return Loops(np.where(best.gains > doubt, best.gains, gain), even, best.values, np.abs(advantage) + slack)
+
+
+def _potential_error(model: Model, label: Ints, inside: Flags, mismatch: Floats) -> float:
+    """The mismatch that adds up on the way to each loop's first state."""
+    if not inside.any():
+        return 0.0
+    onward = np.ones(len(label), bool)
+    onward[np.unique(label, return_index=True)[1]] = False
+    walk = model.with_reward(-mismatch).select(inside & spread(onward, model.first_pair))
+    least = solve_componentwise(walk, 1, Tolerance(None), Record(trace=False), Hint(regular=True))
+    return magnitude(least.values) + least.bound
 
 
 def _may_leave(model: Model, label: Ints) -> Flags:

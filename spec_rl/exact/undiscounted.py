@@ -15,22 +15,18 @@ from spec_rl.exact.regular import Regular
 from spec_rl.exact.solver import Solver
 from spec_rl.exact.tolerance import Answer, Tolerance, smallest
 from spec_rl.numerics import (
-    MACHINE_EPSILON,
     Backup,
     Floats,
     Graph,
     Ints,
     Kernel,
     Rows,
-    magnitude,
     route,
     signed,
     spread,
 )
 from spec_rl.numerics.graph import endings
 from spec_rl.problem import Model, Policy
-
-TIE = 8 * MACHINE_EPSILON
 
 
 class UndiscountedSolver(Solver):
@@ -101,16 +97,16 @@ def _any_waits(rows: Rows, values: Floats, choice: Ints) -> bool:
 
 
 def _ending_where_it_can(model: Model, answer: Answer, record: Record) -> Answer:
-    ends = endings(model)
-    ending = Graph.of(model, Policy.choosing(model, answer.choice).probability > 0).reaches(ends)
+    """Waiting for ever is worth 0, so a state that is worth just that takes any way to an ending that is too."""
+    ends, taken = endings(model), Policy.choosing(model, answer.choice).probability > 0
+    ending = Graph.of(model, taken).reaches(ends)
     if not ends.any() or not (endless := ~ending & ~np.isnan(answer.values)).any():
         return answer
-    leeway = TIE * magnitude(answer.values)
-    tied = route(model, ending, answer.q >= spread(answer.values, model.first_pair) - leeway)
+    tied = route(model, ending, taken | ((answer.q >= 0) & spread(answer.values == 0, model.first_pair)))
     if (endless := endless & (tied < 0) & Graph.of(model).reaches(ends)).any():
         message = (
             f"From {listing(model.states.take(endless))} the best policy never ends, since going on for nothing beats"
             " every way to an ending. If it has to end, give those steps a cost."
         )
         record.diagnostics.append(warning("never-ends", message, ("discount",)))
-    return answer._replace(choice=np.where(tied >= 0, tied, answer.choice), bound=answer.bound + leeway)
+    return answer._replace(choice=np.where(tied >= 0, tied, answer.choice))
