@@ -12,6 +12,7 @@ from spec_rl.exact.discounted import DiscountedSolver
 from spec_rl.exact.evaluation import Evaluator
 from spec_rl.exact.long_run import LongRun
 from spec_rl.exact.methods import improved
+from spec_rl.exact.precise import solve_precisely
 from spec_rl.exact.record import Record
 from spec_rl.exact.solver import Solver
 from spec_rl.exact.tolerance import SMALL_STATES, Answer, Tolerance
@@ -129,10 +130,14 @@ class AverageSolver(Solver):
         answer = self._bracketed(values, choice, self._gain, advantage - slack, advantage + slack)
         if not self.tolerance.met(answer):
             answer = min(answer, self._refined(values, choice, advantage, slack), key=lambda one: one.bound)
-        if self.tolerance.met(answer) or self._evaluator.planar or self._evaluator.careful:
-            return answer
-        self._evaluator.careful, self._latest = True, None
-        return min(answer, self.certify(*improved(self, choice)), key=lambda one: one.bound)
+        if not (self.tolerance.met(answer) or self._evaluator.planar or self._evaluator.careful):
+            self._evaluator.careful, self._latest = True, None
+            return min(answer, self.certify(*improved(self, choice)), key=lambda one: one.bound)
+        if not self.tolerance.met(answer) and (precise := solve_precisely(self._block, choice, average=True)):
+            gains, choice, errors = precise
+            values = self._long_run(choice).gain_and_bias(chosen(self.model.reward, choice))[1]
+            return min(answer, self._answer(values, choice, gains, errors), key=lambda one: one.bound)
+        return answer
 
     def _refined(self, values: Floats, choice: Ints, advantage: Floats, slack: Floats) -> Answer:
         """Large values are too coarse to prove a small gain. Their advantages make a problem with the same gain and
@@ -150,18 +155,19 @@ class AverageSolver(Solver):
 
     def _bracketed(self, values: Floats, choice: Ints, gains: Floats, low: Floats, high: Floats) -> Answer:
         """`low` and `high` are limits on each pair's advantage, over any values."""
-        model, eligible = self.model, None
-        errors: Floats | float = np.inf
-        if np.ptp(gains):
-            taken = Policy.choosing(model, choice).probability > 0
-            floor = -_most_gain(model.select(taken), -low[taken])
-            errors = np.maximum(_most_gain(model, high) - gains, gains - floor)
-            rise, noise = self._rises(gains)
-            bound, eligible = float(np.max(errors)), (rise >= -noise) | taken
-        else:
+        if not np.ptp(gains):
             bound = max(high.max() - gains[0], gains[0] - chosen(low, choice).min(), 0)
-        values = values - values[0]
-        q = self.bellman(values).q - spread(gains, model.first_pair)
+            return self._answer(values, choice, gains, np.full(len(gains), bound))
+        taken = Policy.choosing(self.model, choice).probability > 0
+        floor = -_most_gain(self.model.select(taken), -low[taken])
+        return self._answer(values, choice, gains, np.maximum(_most_gain(self.model, high) - gains, gains - floor))
+
+    def _answer(self, values: Floats, choice: Ints, gains: Floats, errors: Floats) -> Answer:
+        values, bound, eligible = values - values[0], float(errors.max()), None
+        if np.ptp(gains):
+            rise, noise = self._rises(gains)
+            eligible = rise >= -noise
+        q = self.bellman(values).q - spread(gains, self.model.first_pair)
         return Answer(values, q, choice, bound if bound >= 0 else np.inf, errors, gains, eligible)
 
     def _rises(self, gain: Floats) -> tuple[Floats, Floats]:

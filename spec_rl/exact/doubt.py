@@ -13,10 +13,6 @@ def doubt_per_step(model: Model, values: Floats) -> Floats:
     return doubt if model.misplaced is None else doubt + model.misplaced * reach
 
 
-def is_approximate(model: Model) -> bool:
-    return model.reward_error is not None or model.misplaced is not None
-
-
 def span(values: Floats) -> float:
     """From the least to the greatest value, or to an ending's 0."""
     return float(np.fmax.reduce(values, None, initial=0.0) - np.fmin.reduce(values, None, initial=0.0))

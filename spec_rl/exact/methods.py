@@ -16,7 +16,7 @@ Method = Callable[[Solver], Answer]
 MOST_SWEEPS = 1_000_000
 FIRST_REVIEW = 1_000
 HOPELESS = (
-    f"Value iteration would not finish in {MOST_SWEEPS:,} sweeps here, so the answer is that of `optimal`."
+    f"At its pace, value iteration would not finish in {MOST_SWEEPS:,} sweeps, so the answer is that of `optimal`."
     " Name that algorithm instead."
 )
 
@@ -47,7 +47,7 @@ def value_iteration(solver: Solver) -> Answer:
     model, tolerance = solver.model, solver.tolerance
     polish = tolerance.absolute is None and len(model.states) <= SMALL_STATES
     values, last, care = np.zeros(len(model.states)), math.inf, 1.0
-    review, earlier = max(FIRST_REVIEW, len(values)), math.inf
+    review, earlier = FIRST_REVIEW, math.inf
     for sweep in count(1):
         backup = solver.bellman(values)
         solver.record.backup("sweep", model, solver.discount, backup)

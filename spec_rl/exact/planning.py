@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.diagnostics import warning
 from spec_rl.exact.discounted import DiscountedSolver
-from spec_rl.exact.doubt import doubt_per_step, is_approximate
+from spec_rl.exact.doubt import doubt_per_step
 from spec_rl.exact.horizon import backward_induction
 from spec_rl.exact.methods import Method, fastest
 from spec_rl.exact.record import Record
@@ -56,7 +56,7 @@ def _solve(problem: Problem, method: Method, tolerance: Tolerance) -> Result:
         if not tolerance.met(answer):
             _settle_for(problem, answer, tolerance, record)
         result, doubt = _result(problem, answer), answer.doubt
-    if is_approximate(problem.model):
+    if problem.model.is_approximate:
         result = _in_doubt(problem, result, doubt)
     # No method could lessen the doubt or a horizon's rounding, so only a stated tolerance is held against them.
     tolerance.require(result.error_bound, math.inf)

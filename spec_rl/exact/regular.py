@@ -12,7 +12,7 @@ from spec_rl.exact.componentwise import Hint, solve_componentwise
 from spec_rl.exact.doubt import span
 from spec_rl.exact.failures import NoFiniteAnswerError
 from spec_rl.exact.record import Record
-from spec_rl.exact.tolerance import TINY, Answer, Tolerance
+from spec_rl.exact.tolerance import Answer, Tolerance
 from spec_rl.numerics import (
     Bellman,
     Flags,
@@ -27,9 +27,9 @@ from spec_rl.numerics import (
     total,
 )
 from spec_rl.numerics.end_components import end_components, surely_ending
-from spec_rl.numerics.graph import endings
 from spec_rl.problem import Model, Policy
 
+CANCELLING = 1e-14
 WAYS_OUT = 'Use a discount below 1, a `horizon` or `criterion = "average"`'
 
 
@@ -116,7 +116,7 @@ class Regular:
 
     def _require_an_answer(self, unsettled: Flags) -> None:
         original, reasons = self.original, self._reasons(unsettled)
-        everywhere = ((self._trapped | self._unbounded | unsettled)[self._group] | endings(original)).all()
+        everywhere = ((self._trapped | self._unbounded | unsettled)[self._group] | original.terminal).all()
         needed = (
             np.ones(len(original.states), bool) if everywhere else (original.start > 0) & (not original.default_start)
         )
@@ -141,8 +141,8 @@ class Regular:
         if unsettled.any():
             looping = (total(self._even.stays, self._even.model.pair_state, len(unsettled)) > 0) & unsettled
             reason = (
-                f"the loop through {listing(names.take(looping[group]))} beats every ending, and its rewards average 0,"
-                " so its total never settles"
+                f"the loop through {listing(names.take(looping[group]))} has rewards that average 0, so its total never"
+                " settles, and no ending that is on offer is as good"
             )
             reasons.append((unsettled[group], f"{reason}. {WAYS_OUT}, or change the loop's rewards."))
         if (trapped := self._trapped & ~self._unbounded).any():
@@ -163,7 +163,7 @@ def _loops(model: Model) -> Loops:
     gain, mixed = np.where(paying & ~costing, np.inf, 0), inside & spread(paying & costing, model.first_pair)
     if not mixed.any():
         return none._replace(gain=gain)
-    solver = AverageSolver(model.select(mixed), 1, Tolerance(TINY), Record(trace=False))
+    solver = AverageSolver(model.select(mixed), 1, Tolerance(CANCELLING * magnitude(model.reward)), Record(trace=False))
     best = solver.fastest()
     assert best.gains is not None
     doubt = np.minimum(best.bound, best.errors) + (0 if model.reward_error is None else model.reward_error[mixed].max())

@@ -63,7 +63,7 @@ class Tolerance(NamedTuple):
         if bound > (allowed := self.allowed(size)):
             message = (
                 f"The error bound reached is {bound:.3g}, and the tolerance is {allowed:.3g}. Set the option"
-                f" `tolerance` to {1.5 * bound:.2g} to accept it, or lower the discount."
+                f" `tolerance` to {1.5 * bound:.2g} to accept it."
             )
             raise ToleranceNotReachedError(error("tolerance-not-reached", message, ("algorithm", "tolerance")))
 

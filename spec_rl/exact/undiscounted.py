@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.diagnostics import listing, warning
 from spec_rl.exact.componentwise import Hint, IrregularError, solve_componentwise
-from spec_rl.exact.doubt import doubt_per_step, is_approximate
+from spec_rl.exact.doubt import doubt_per_step
 from spec_rl.exact.levels import proven_by_levels
 from spec_rl.exact.methods import Method, fastest
 from spec_rl.exact.record import Record
@@ -64,14 +64,14 @@ class UndiscountedSolver(Solver):
 
 def solve_undiscounted(model: Model, method: Method, tolerance: Tolerance, record: Record) -> Answer:
     """Most models are regular as they stand, and finding that out beforehand would take longer than solving them."""
-    if method is fastest and not is_approximate(model):
+    if method is fastest and not model.is_approximate:
         with suppress(IrregularError):
             answer = solve_componentwise(model, 1, tolerance, record, Hint())
             if tolerance.met(answer):
                 return _ending_where_it_can(model, answer, record) if _may_wait(model, answer) else answer
     regular = Regular(model)
     answer = method(UndiscountedSolver(regular.model, 1, tolerance, record))
-    if is_approximate(model):
+    if model.is_approximate:
         doubt = doubt_per_step(model, answer.values)
         raised = regular.model.with_reward(regular.model.reward + regular.per_pair(doubt))
         ceiling = UndiscountedSolver(raised, 1, tolerance, record).certify(answer.values, answer.choice)

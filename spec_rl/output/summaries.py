@@ -25,7 +25,7 @@ def states_table(result: Solution, most: int) -> Table:
         columns.insert(1, ("gain", figures(result.shown(result.gains[:most], slice(most)))))
     if result.intervals is not None:
         columns.append((confidence(result), [interval(result.intervals[state]) for state in shown]))
-    if result.baseline is not None:
+    if result.baseline is not None and result.gains is None:
         columns.append(("baseline", figures(result.baseline.values[:most])))
     if result.visits is not None and result.grade is None:
         columns.append(("visits", [f"{count:,}" for count in result.visits[:most]]))

@@ -32,6 +32,9 @@ def findings(result: Solution) -> list[str]:
     if result.gains is not None:
         ends = supported(np.array([result.gains.min(), result.gains.max()]), result.error_bound or 0)
         lines.append(f"That average depends on the state: it runs from {' to '.join(figures(ends))}.")
+        lines += ["An action that would worsen it is never best, whatever its Q."] * (
+            result.optimized and result.choices.has_choices
+        )
     if result.stages:
         lines.append(f"Values and actions are those of the first of {plural(len(result.stages.values), 'decision')}.")
     lines += [line for finding in result.findings for line in finding.summary(context)]

@@ -16,10 +16,7 @@ from spec_rl.problem import Log, Model, Problem, Result
 from spec_rl.problem.findings import Baseline, Grade, LogSummary
 from spec_rl.problem.signs import negated_fields
 
-NO_BASELINE = (
-    "The policy has no value from the start: it may never end, or data is lacking."
-    " Solve it with `-a policy-evaluation` to see which."
-)
+NO_BASELINE = "The policy has no value from the start: it may never end"
 
 
 def solve(problem: Problem, algorithm: Algorithm) -> Solution:
@@ -31,7 +28,10 @@ def solve(problem: Problem, algorithm: Algorithm) -> Solution:
     if algorithm.supports.task != "off-policy" and not explained:
         result = result.with_diagnostics(*unknown_values(problem.source.states, result.values))
     if (baseline := result.finding(Baseline)) and not math.isfinite(baseline.loss):
-        result = result.with_diagnostics(warning("unknown-values", NO_BASELINE, ("policy",)))
+        why = ", or data is lacking. Solve it with `-a policy-evaluation` to see which" * isinstance(
+            problem.source, Log
+        )
+        result = result.with_diagnostics(warning("unknown-values", f"{NO_BASELINE}{why}.", ("policy",)))
     claimed = result.error_bound
     if claimed is None and algorithm.supports.exact and not isinstance(problem.source, Log):
         result = replace(result, error_bound=bound_from_one_backup(asked, result, optimized))

@@ -158,6 +158,11 @@ class Model(Choices):
         """Whether each pair has one successor and one reward."""
         return len(self.outcomes.successor) == len(self.outcomes.first) - 1 and bool(self.payouts.certain.all())
 
+    @property
+    def is_approximate(self) -> bool:
+        """Whether it may differ from the model that was written by more than its figures' last digits."""
+        return self.reward_error is not None or self.misplaced is not None
+
     def select(self, keep: Flags) -> Self:
         """The model with only some pairs. A state that keeps none becomes terminal."""
         pairs = np.flatnonzero(keep)

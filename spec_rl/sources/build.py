@@ -28,7 +28,7 @@ class Built(NamedTuple):
 def build(section: Source, settings: Settings, folder: Path, faults: list[Diagnostic]) -> Built:
     _require_rectangles(settings.parameters, faults)
     scope = Scope(settings.parameters)
-    context = BuildContext(section.name, folder, scope, settings.horizon)
+    context = BuildContext(section.name, folder, scope, settings.horizon, _endless(dict(settings)))
     source, policy = _run(section, context), context.policy
     faults += [in_section(section.name, fault) for fault in context.faults]
     if settings.policy is not None:
@@ -45,7 +45,12 @@ def build(section: Source, settings: Settings, folder: Path, faults: list[Diagno
 
 def build_inputs(data: Mapping[str, Any]) -> dict[str, Any]:
     """The part of a spec that `build` reads."""
-    return {key: data[key] for key in data if key not in SETTINGS or key in ("parameters", "policy", "horizon")}
+    read = {key: data[key] for key in data if key not in SETTINGS or key in ("parameters", "policy", "horizon")}
+    return read | {"discount": _endless(data) and "rules" in data}
+
+
+def _endless(settings: Mapping[str, Any]) -> bool:
+    return settings.get("horizon") is None and settings.get("discount") in (None, 1)
 
 
 def input_files(data: Mapping[str, Any], folder: Path) -> list[Path]:

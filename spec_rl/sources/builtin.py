@@ -65,7 +65,7 @@ class RulesSource(RulesSection, Source):
     def build(self, context: BuildContext) -> Model:
         from spec_rl.sources.rules.building import build_rules
 
-        model, context.policy = build_rules(self, context.scope, context.horizon, context.faults)
+        model, context.policy = build_rules(self, context.scope, context.horizon, context.endless, context.faults)
         if self.final_value is not None and context.horizon is None:
             message = "`final_value` needs a `horizon`. Add one, or remove it."
             context.faults.append(error("conflicting-keys", message, ("rules", "final_value")))

@@ -18,6 +18,8 @@ class BuildContext:
     folder: Path
     scope: Scope
     horizon: int | None
+    endless: bool
+    """Whether there is neither a horizon nor a discount."""
     faults: list[Diagnostic] = field(default_factory=list)
     policy: Policy | None = None
     """One that the section itself states."""

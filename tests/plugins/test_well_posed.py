@@ -1,8 +1,11 @@
 """Models that have an answer, despite a state that does not matter or an event that is very rare."""
 
+import math
 from fractions import Fraction
 
+import numpy as np
 import pytest
+import shapes
 
 import spec_rl
 from support import answer, codes, fault, model, run
@@ -166,3 +169,56 @@ def test_the_bound_covers_a_folded_tail(settings):
 def test_a_value_too_large_to_hold_is_refused(back):
     edges = [("a", "go", back, 1, -1e50), ("a", "go", "end", 1e-280, 0), ("b", "go", "a", 1, 0)]
     assert fault(model(*edges, discount=1, terminal=["end"])).code == "tolerance-not-reached"
+
+
+def test_a_choice_that_shows_only_in_the_thirtieth_digit_is_made():
+    """Three units each fail once in 1e12 steps. Quick repair multiplies the time until all are down."""
+    rules = {
+        "state": {"down": "0..3"},
+        "action": {"repair": [0.1, 0.5]},
+        "random": {"move": {"1": 1e-12, "-1": "repair", "0": "1 - repair - 1e-12"}},
+        "next": {"down": "max(down + move, 0)"},
+        "reward": "1",
+        "terminal": "down == 3",
+        "start": {"down": 0},
+    }
+    for objective, repair in (("maximize", Fraction(1, 2)), ("minimize", Fraction(1, 10))):
+        result, odds = spec_rl.solve({"discount": 1, "objective": objective, "rules": rules}), repair * 10**12
+        assert abs(Fraction(result.start_value) - 10**12 * (3 + 2 * odds + odds**2)) <= result.error_bound
+        assert result.error_bound <= 1e-8 * result.start_value
+
+
+def test_the_best_chance_of_leaving_a_deep_well_on_the_right_side():
+    size, place = 201, np.arange(201)[:, None]
+    up = np.where(place < 100, [0.8, 0.7], [0.2, 0.25])
+    to = shapes.moved([size], [(1,), (-1,)])[:, None].repeat(2, axis=1)
+    pairs = shapes.from_arrays(to, np.stack([up, 1 - up], axis=2), (place == size - 2) * up, terminal=[0, size - 1])
+    odds = np.cumprod([Fraction(1), *[Fraction(1, 4)] * 99, *[Fraction(3)] * 100])
+    result = spec_rl.solve(pairs.problem())
+    assert abs(result.values[100] - odds[:100].sum() / odds.sum()) <= result.error_bound <= 1e-8
+
+
+@pytest.mark.parametrize(
+    ("draw", "fails", "chance"),
+    [
+        ("bernoulli(0.999999999999)", "not drawn", Fraction(1, 10**12)),
+        ("binomial(3, 1e-9)", "drawn >= 2", 3 * Fraction(1, 10**18) - 2 * Fraction(1, 10**27)),
+        (
+            "poisson(5)",
+            "drawn >= 30",
+            1
+            - sum(Fraction(5**k, math.factorial(k)) for k in range(30))
+            / sum(Fraction(5**k, math.factorial(k)) for k in range(120)),
+        ),
+        ("geometric(0.5, max=70)", "drawn == 70", Fraction(1, 2**69)),
+    ],
+)
+def test_the_mean_time_to_a_rare_draw(draw, fails, chance):
+    rules = {"state": {"failed": "0..1"}, "random": {"drawn": draw}, "next": {"failed": fails}, "reward": "1"}
+    result = spec_rl.solve({"discount": 1, "rules": rules | {"terminal": "failed", "start": {"failed": 0}}})
+    assert abs(Fraction(result.start_value) - 1 / chance) <= result.error_bound <= 1e-8 / chance
+
+
+def test_a_state_that_can_only_rest_has_a_value_beside_a_trap():
+    spec = model(("idle", "go", "idle", 1, 0), ("pit", "go", "pit", 1, -1), discount=1)
+    assert answer(spec)["values"] == {"idle": 0, "pit": None}

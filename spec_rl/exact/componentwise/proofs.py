@@ -8,6 +8,7 @@ import numpy as np
 
 from spec_rl.exact.advantages import Block, advantages
 from spec_rl.exact.componentwise.iteration import NOISE, Evaluated, Iteration
+from spec_rl.exact.precise import solve_precisely
 from spec_rl.numerics import MACHINE_EPSILON, Floats, Ints, Kernel, per_run
 
 LEAST_MARGIN = 1e-280
@@ -29,7 +30,9 @@ class Solved(NamedTuple):
 
 def proofs(iteration: Iteration, best: Evaluated, aim: float) -> Iterator[Solved]:
     block, sizes = iteration.block, np.abs(best.values)
-    if best.system.rounding == math.inf or iteration.has_choices:
+    if not block.rows.reward.any():
+        yield Solved(best.values, best.choice, sizes)
+    elif best.system.rounding == math.inf or iteration.has_choices:
         yield Solved(best.values, best.choice, np.full(len(sizes), math.inf))
     else:
         yield Solved(best.values, best.choice, _own_error(block, best))
@@ -38,7 +41,13 @@ def proofs(iteration: Iteration, best: Evaluated, aim: float) -> Iterator[Solved
         yield from _bracketed(iteration, best, NOISE * sizes + LEAST_MARGIN, aim)
     for margin in (FINE * sizes, np.full(len(sizes), 1e3 * FINE * sizes.max())):
         yield from _bracketed(iteration, best, margin + LEAST_MARGIN, 1e3 * aim)
-    yield from _nearby_model(iteration, best)
+    low, high = block.rows.reward.min(), block.rows.reward.max()
+    if low > 0 or high < 0:
+        yield from _nearby_model(iteration, best)
+    if (low >= 0 or high < 0 or (high == 0 and iteration.regular)) and (
+        precise := solve_precisely(block, best.choice, average=False)
+    ):
+        yield Solved(*precise)
 
 
 def _own_error(block: Block, policy: Evaluated) -> Floats:
@@ -108,8 +117,6 @@ def _nearby_model(iteration: Iteration, best: Evaluated) -> Iterator[Solved]:
     are each off by a small share, and totals of one sign are then off by at most twice the sum of those shares.
     """
     block = iteration.block
-    if not (block.rows.reward.min() > 0 or block.rows.reward.max() < 0):
-        return
     for _ in range(3):
         advantage, slack = advantages(block, best.values)
         corrected = best._replace(values=best.system.totals(advantage.take(best.choice)))

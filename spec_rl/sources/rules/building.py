@@ -1,5 +1,6 @@
 """The model that the rules make."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from spec_rl.problem.names import sole_action
 from spec_rl.problem.payouts import LazyPayouts
 from spec_rl.sources.formula.nodes import Columns, evaluate
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.rules.distributions import DEEP_TAIL
 from spec_rl.sources.rules.expansion import Expansion, expand
 from spec_rl.sources.rules.explanation import explain, out_of_range, situation, undefined
 from spec_rl.sources.rules.groups import take
@@ -31,9 +33,21 @@ WORTH_SHARING = 4
 
 
 def build_rules(
-    section: RulesSection, scope: Scope, horizon: int | None, faults: list[Diagnostic]
+    section: RulesSection, scope: Scope, horizon: int | None, endless: bool, faults: list[Diagnostic]
 ) -> tuple[Model, Policy | None]:
+    """A folded tail is a small error, unless it hides states, or time is `endless` so that it is sure to happen."""
     program = compile_rules(section, scope, faults)
+    model, policy = _built(program, section, scope, horizon)
+    folded = [draw for draw in program.draws if draw.family.at_least]
+    hiding = model.misplaced is not None and len(model.states) < program.space.size
+    if model.is_approximate and folded and (endless or hiding or any(draw.cap for draw in folded)):
+        deeper = replace(program, draws=[replace(draw, tail=DEEP_TAIL) for draw in program.draws])
+        with suppress(SpecError):  # the rules need not cover so rare an outcome
+            return _built(deeper, section, scope, horizon)
+    return model, policy
+
+
+def _built(program: Program, section: RulesSection, scope: Scope, horizon: int | None) -> tuple[Model, Policy | None]:
     elimination, start = Elimination(program), _start(program, scope)
     if start is None and program.space.size > limits.STATES:
         fault = (

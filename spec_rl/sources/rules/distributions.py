@@ -9,9 +9,12 @@ import numpy as np
 from spec_rl.numerics import Batch
 from spec_rl.problem.arrays import MACHINE_EPSILON, Array, Flags, Floats, Ints, offsets, owners, per_run, spread
 from spec_rl.problem.probabilities import SUM_TOLERANCE
+from spec_rl.sources.formula.arithmetic import ONE, OPERATIONS, decimal, rounded
 
 TAIL = 1e-12
 """An endless tail is folded into the last outcome once its chance is below this."""
+DEEP_TAIL = 1e-60
+"""The same, where so rare an outcome may matter."""
 LEFT_OUT = 1e-19
 """The most chance that lies outside `_around`."""
 
@@ -31,6 +34,10 @@ class Family(NamedTuple):
     at_least: Callable[..., Floats] | None = None
     """Where there is no last outcome: the chance of one well above the mean, or of any after it."""
 
+    def listed(self, tail: float, *arguments: Floats) -> tuple[Floats | int, Floats | int]:
+        """The range of the outcomes to work out, for a `tail` to be folded."""
+        return self.extent(tail * 1e-17, *arguments) if self.extent and tail < TAIL else self.support(*arguments)
+
 
 def _whole(number: Floats) -> Flags:
     whole: Flags = (number == np.floor(number)) & (np.abs(number) < 2**53)
@@ -41,9 +48,28 @@ def _chance(p: Floats) -> Flags:
     return (p >= 0) & (p <= 1)
 
 
-def _log_factorial(number: Floats) -> Floats:
+def _for_each(function: Callable[[int], float], number: Floats) -> Floats:
     values, position = np.unique(number, return_inverse=True)
-    return np.array([math.lgamma(max(value, 0) + 1) for value in values.tolist()])[position]
+    return np.array([function(max(int(value), 0)) for value in values.tolist()], float)[position]
+
+
+def _log_factorial(number: Floats) -> Floats:
+    return _for_each(lambda value: math.lgamma(value + 1), number)
+
+
+def _factorial(number: Floats) -> Floats:
+    return _for_each(lambda value: math.factorial(value) if value <= 170 else math.nan, number)
+
+
+def _complement(p: Floats) -> Floats:
+    """As typed: in floats, 1 - 0.999999999999 has only four right digits."""
+    return decimal(OPERATIONS["-"](ONE, rounded(p)))
+
+
+def _most_exact(product: Floats, logarithm: Floats) -> Floats:
+    """A logarithm costs a digit or two, but holds a product whose factors do not fit in a float."""
+    rough = np.exp(logarithm)
+    return np.where(np.abs(product - rough) < 1e-12 * rough, product, rough)
 
 
 def _log_power(base: Floats, power: Floats) -> Floats:
@@ -57,14 +83,14 @@ def _around(mean: Floats, deviation: Floats, most: Floats | float) -> tuple[Floa
 
 
 def _binomial(k: Floats, n: Floats, p: Floats) -> Floats:
-    ways = _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
-    mass: Floats = np.exp(ways + _log_power(p, k) + _log_power(1 - p, n - k))
-    return mass
+    q, ways = _complement(p), _log_factorial(n) - _log_factorial(k) - _log_factorial(n - k)
+    product = _factorial(n) / _factorial(k) / _factorial(n - k) * p**k * q ** (n - k)
+    return _most_exact(product, ways + _log_power(p, k) + _log_power(q, n - k))
 
 
 def _poisson(k: Floats, mean: Floats) -> Floats:
-    mass: Floats = np.exp(_log_power(mean, k) - mean - _log_factorial(k))
-    return mass
+    with np.errstate(all="ignore"):
+        return _most_exact(mean**k / _factorial(k) * np.exp(-mean), _log_power(mean, k) - mean - _log_factorial(k))
 
 
 def _poisson_at_least(k: Floats, mean: Floats) -> Floats:
@@ -97,7 +123,9 @@ def _geometric_extent(chance: float, p: Floats) -> tuple[int, Floats]:
 
 
 FAMILIES = {
-    "bernoulli": Family(("p",), "p from 0 to 1", _chance, lambda p: (0, 1), lambda k, p: np.where(k == 1, p, 1 - p)),
+    "bernoulli": Family(
+        ("p",), "p from 0 to 1", _chance, lambda p: (0, 1), lambda k, p: np.where(k == 1, p, _complement(p))
+    ),
     "binomial": Family(
         ("n", "p"),
         "a whole n from 0 up, and p from 0 to 1",
@@ -120,9 +148,9 @@ FAMILIES = {
         "p above 0 and at most 1",
         lambda p: (p > 0) & (p <= 1),
         lambda p: _geometric_extent(TAIL**2, p),
-        lambda k, p: p * (1 - p) ** np.maximum(k - 1, 0),
+        lambda k, p: p * _complement(p) ** np.maximum(k - 1, 0),
         _geometric_extent,
-        lambda k, p: (1 - p) ** (k - 1),
+        lambda k, p: _complement(p) ** (k - 1),
     ),
     "uniform": Family(
         ("low", "high"),
@@ -144,11 +172,11 @@ FAMILIES = {
 class Distributions:
     """One family with several sets of arguments, and a `cap` on its outcomes. An invalid set has one outcome, NaN."""
 
-    def __init__(self, family: Family, arguments: list[Floats], cap: Floats) -> None:
-        self.family, self.arguments = family, np.array(arguments)
+    def __init__(self, family: Family, arguments: list[Floats], cap: Floats, tail: float) -> None:
+        self.family, self.arguments, self._tail = family, np.array(arguments), tail
         with np.errstate(all="ignore"):
             self.valid = family.valid(*arguments) & (_whole(cap) | (cap == np.inf))
-            low, self._high = (np.where(self.valid, end, 0.0) for end in family.support(*arguments))
+            low, self._high = (np.where(self.valid, end, 0.0) for end in family.listed(tail, *arguments))
         self._cap = np.where(self.valid, cap, 0)
         ceiling = self._cap if family.at_least else np.inf
         self._low = np.minimum(low, ceiling)
@@ -171,7 +199,7 @@ class Distributions:
             rare = last[mass[last] < 0.01]  # taking it from 1 has lost its digits
             mass[rare] = self.family.at_least(value[rare], self.arguments[0, owner[rare]])
             tail = runs.accumulate(mass, 1.0)
-            mass = np.where(tail < TAIL, 0, np.where(np.append(tail[1:], 0) < TAIL, tail, mass))
+            mass = np.where(tail < self._tail, 0, np.where(np.append(tail[1:], 0) < self._tail, tail, mass))
         kept = mass > 0
         value = np.where(valid, np.minimum(value, self._cap[owner]), np.nan)
         first, mass = offsets(kept)[first], mass[kept]

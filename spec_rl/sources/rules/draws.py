@@ -15,7 +15,7 @@ from spec_rl.problem.arrays import Floats
 from spec_rl.sources.formula.nodes import Node, walk
 from spec_rl.sources.formula.parser import Parser
 from spec_rl.sources.formula.scope import Scope
-from spec_rl.sources.rules.distributions import FAMILIES, Family
+from spec_rl.sources.rules.distributions import FAMILIES, TAIL, Family
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,7 @@ class Draw:
     cap: Node | None
     values: Floats | None
     """A table's outcomes, which its draw picks by position."""
+    tail: float = TAIL
 
     @property
     def inputs(self) -> list[Node]:

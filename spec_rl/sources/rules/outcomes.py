@@ -21,6 +21,8 @@ from spec_rl.sources.rules.groups import Groups, take
 from spec_rl.sources.rules.program import Program
 from spec_rl.sources.rules.variables import coded
 
+RAREST = 1e-280
+"""A product of deep tails must not become 0."""
 BATCH_ROWS = 1 << 18
 
 Purpose = Literal["planning", "sampling", "explaining"]
@@ -126,7 +128,7 @@ class Elimination:
         kinds = Groups.of({node: rows.columns[node] for node in draw.keys}, len(rows.group))
         kind, given = kinds.group, [np.broadcast_to(evaluate(node, kinds.columns), kinds.size) for node in draw.inputs]
         laws = Distributions(
-            draw.family, given[: len(draw.arguments)], given[-1] if draw.cap else np.full(kinds.size, np.inf)
+            draw.family, given[: len(draw.arguments)], given[-1] if draw.cap else np.full(kinds.size, np.inf), draw.tail
         )
         _require(draw, laws.sizes.max(initial=0), limits.DRAW_OUTCOMES, "has {} outcomes")
         _require(draw, laws.sizes[kind].sum(), limits.OUTCOMES, "makes {} combinations in one batch of states")
@@ -140,7 +142,7 @@ class Elimination:
             part = rows.take(spread(np.arange(low, high), spans))
             witness = {**part.witness, draw.node: value[picked]} if explaining else {}
             earned, columns = self._advance(stage, {**part.columns, draw.node: value[picked]}, len(picked))
-            probability = part.probability * probability[picked]
+            probability = np.maximum(part.probability * probability[picked], RAREST)
             if self.terms[stage]:
                 mean.add(part.group, probability * earned)
             so_far = None if part.earned is None else part.earned + (0 * earned if explaining else earned)

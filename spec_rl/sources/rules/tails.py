@@ -12,14 +12,14 @@ import numpy as np
 from spec_rl.problem.arrays import Flags, Floats, batches, offsets
 from spec_rl.problem.model import total_doubt
 from spec_rl.sources.formula.nodes import Columns, Node, evaluate
-from spec_rl.sources.rules.distributions import FAMILIES, LEFT_OUT, TAIL, Distributions
+from spec_rl.sources.rules.distributions import DEEP_TAIL, FAMILIES, LEFT_OUT, TAIL, Distributions
 from spec_rl.sources.rules.draws import Draw
 from spec_rl.sources.rules.groups import Groups, take
 from spec_rl.sources.rules.outcomes import BATCH_ROWS, Elimination
 from spec_rl.sources.rules.ranges import Range, range_of
 from spec_rl.sources.rules.variables import alike
 
-DEPTHS = (TAIL, 1e-15, LEFT_OUT, 1e-28, 1e-40, 1e-60, 1e-90, 1e-135, 1e-200, 5e-324)
+DEPTHS = (TAIL, 1e-15, LEFT_OUT, 1e-28, 1e-40, DEEP_TAIL, 1e-90, 1e-135, 1e-200, 5e-324)
 """The tail is cut into stretches at these chances, so that a large reward far out counts for as little as it should."""
 BATCH_GROUPS = 1 << 15
 
@@ -36,7 +36,7 @@ def folding_errors(elimination: Elimination, groups: Groups) -> tuple[Floats | N
             known = take(groups.columns, batch)
             for draw, chance, least, cut in _cuts(Ranges(draws, known, DEPTHS[-1]), shortened):
                 whole = Ranges(draws, known, DEPTHS[-1]).varying(draw, least, cut)
-                if chance == TAIL:  # anything less is within the rounding of the other probabilities
+                if cut is True:  # what is left out is within the rounding of the other probabilities
                     misplaced[batch] += chance * whole.moves(*elimination.program.next)
                 terms = {term: factor for term, factor in elimination.drawn_terms.items() if whole.moves(term).any()}
                 for shallow, deep in pairwise(DEPTHS[DEPTHS.index(chance) :] if terms else ()):
@@ -105,12 +105,12 @@ def _cuts(ranges: Ranges, draws: list[Draw]) -> Iterator[tuple[Draw, float, Floa
         family, left_out = draw.family, np.array(False)
         assert family.extent
         if family.at_least:
-            yield draw, TAIL, _last_outcome(ranges, draw), True
+            yield draw, draw.tail, _last_outcome(ranges, draw), True
         for corner in ranges.corners(draw):
-            (low, high), (least, most) = family.support(*corner), family.extent(DEPTHS[-1], *corner)
+            (low, high), (least, most) = family.listed(draw.tail, *corner), family.extent(DEPTHS[-1], *corner)
             left_out = left_out | (low > least) | ((high < most) & (family.at_least is None))
         if left_out.any():
-            yield draw, LEFT_OUT, -np.inf, left_out
+            yield draw, min(LEFT_OUT, draw.tail), -np.inf, left_out
 
 
 def _last_outcome(ranges: Ranges, draw: Draw) -> Floats:
@@ -119,7 +119,7 @@ def _last_outcome(ranges: Ranges, draw: Draw) -> Floats:
     shortest = high if draw.family is FAMILIES["geometric"] else low
     given = np.broadcast_arrays(np.atleast_1d(shortest), np.inf if draw.cap is None else ranges[draw.cap].low)
     kind, example = alike(given, len(given[0]))
-    laws, last = Distributions(draw.family, [given[0][example]], given[1][example]), np.empty(len(example))
+    laws, last = Distributions(draw.family, [given[0][example]], given[1][example], draw.tail), np.empty(len(example))
     for begin, end in batches(offsets(laws.sizes.astype(np.int64)), BATCH_ROWS):
         first, value, _ = laws.outcomes(np.arange(begin, end))
         last[begin:end] = value[first[1:] - 1]
