@@ -34,7 +34,7 @@ class Precise(NamedTuple):
 
 
 def solve_precisely(block: Block, choice: Ints, average: bool) -> Precise | None:
-    """The best totals or gains, from a policy that ends. Totals need rewards of one sign, and no free loop that tempts.
+    """The best totals or gains, from a policy that ends. For totals, no free loop may be worth staying in.
 
     The only error left is that of the block's own figures, each row of which may move the answer by a tiny share.
     """
@@ -60,7 +60,11 @@ def solve_precisely(block: Block, choice: Ints, average: bool) -> Precise | None
         left = lead * 10**digits
         found = (value * impatience if average else value for value in values)
         figures = np.array([float(figure) if abs(figure) > left else 0.0 for figure in found])
-    sizes = scale if rows.reward.min() < 0 < rows.reward.max() else np.abs(figures)
+    sizes = np.abs(figures)
+    if rows.reward.min() < 0 < rows.reward.max():
+        if (gross := solve_precisely(block.paying(np.abs(rows.reward)), choice, average)) is None:
+            return None
+        sizes = gross.figures + gross.errors
     return Precise(figures, choice, np.full(size, 2 * float(left)) + 4 * size * block.rounding * sizes)
 
 

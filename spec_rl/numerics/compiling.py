@@ -102,8 +102,7 @@ def _with_helpers(functions: Iterable[FunctionType]) -> list[FunctionType]:
 def _register(helper: FunctionType) -> None:
     from numba.extending import register_jitable
 
-    options = {"_nrt": False} if is_kept(helper) else {"boundscheck": True}
-    register_jitable(forceinline=True, error_model="numpy", no_cfunc_wrapper=True, **options)(helper)
+    register_jitable(forceinline=True, error_model="numpy", boundscheck=not is_kept(helper))(helper)
 
 
 @cache

@@ -44,9 +44,7 @@ def proofs(iteration: Iteration, best: Evaluated, aim: float) -> Iterator[Solved
     low, high = block.rows.reward.min(), block.rows.reward.max()
     if low > 0 or high < 0:
         yield from _nearby_model(iteration, best)
-    if (low >= 0 or high < 0 or (high == 0 and iteration.regular)) and (
-        precise := solve_precisely(block, best.choice, average=False)
-    ):
+    if (low >= 0 or high < 0 or iteration.regular) and (precise := solve_precisely(block, best.choice, average=False)):
         yield Solved(*precise)
 
 
