@@ -18,6 +18,7 @@ from spec_rl.numerics import (
     per_run,
     spread,
 )
+from spec_rl.numerics.components import Components
 from spec_rl.numerics.elimination import Elimination, TooWideError, eliminate_in_order
 from spec_rl.numerics.fronts import Fronts
 
@@ -58,13 +59,16 @@ class Evaluator:
         """A `careful` one eliminates at almost any cost, for the sake of rare events."""
         self.only_narrow, self.careful = only_narrow, careful
         self.narrow = self.planar = True
+        self.components: Components | None = None
+        """The chain's, if they are already known."""
 
     def __call__(self, chain: Chain, leak: Floats) -> System | None:
         """`None` if some state never leaks, or takes too long for 64-bit numbers."""
         size, entries = len(leak), len(chain.successor)
         if self.narrow and entries < ALLOWANCE * size / 10:
             with suppress(TooWideError):
-                return eliminate_in_order(chain, leak, chain.graph.components(), ALLOWANCE)
+                components = self.components or chain.graph.components(sorted_already=True)
+                return eliminate_in_order(chain, leak, components, ALLOWANCE)
         self.narrow = False
         if self.only_narrow:
             raise TooWideError

@@ -28,7 +28,9 @@ def modified_policy_iteration(
     improver = Improver(bellman) if len(bellman.rows.successor) > SHORT_ROW * len(model.reward) else None
     values = np.zeros(size)
     backup = improver.first() if improver else bellman(values)
-    worth = 2 if bellman.shared else len(model.reward) / size  # the sweeps that one backup costs
+    worth = (
+        bellman.work / sweeps.work if bellman.shared else len(model.reward) / size
+    )  # the sweeps that one backup costs
     for _ in range(MOST_BACKUPS):
         span, missing = backup.high - backup.low, shortfall(backup)
         if missing <= 1 or span <= 8 * MACHINE_EPSILON * backup.size:

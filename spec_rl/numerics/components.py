@@ -35,19 +35,21 @@ class Search(NamedTuple):
     """Finished nodes whose component is still open."""
 
 
-def strong_components(first: Ints, neighbour: Ints) -> Components:
+def strong_components(first: Ints, neighbour: Ints, sorted_already: bool) -> Components:
+    """The search is quickest if it begins where edges lead. That is usually the last node, unless they are sorted."""
     size = len(first) - 1
     found = Components(np.empty(size, np.uint32), np.empty(size + 1, np.int32), np.empty(size, np.uint32))
     search = Search(np.zeros(size, np.uint32), np.empty(3 * size, np.uint32), np.empty(size, np.uint32))
-    count = _search.sized(2 * len(neighbour) + 10 * size)(first, neighbour, search, found)
+    count = _search.sized(2 * len(neighbour) + 10 * size)(first, neighbour, sorted_already, search, found)
     return found._replace(first=found.first[: count + 1])
 
 
 @Kernel
-def _search(first: Ints, neighbour: Ints, search: Search, found: Components) -> int:
+def _search(first: Ints, neighbour: Ints, forward: bool, search: Search, found: Components) -> int:
     earliest, path, waiting = search
     clock = held = placed = count = found.first[0] = 0
-    for root in range(len(earliest) - 1, -1, -1):
+    for turn in range(len(earliest)):
+        root = turn if forward else len(earliest) - 1 - turn
         if earliest[root]:
             continue
         clock += 1

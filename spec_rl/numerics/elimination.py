@@ -155,7 +155,7 @@ def _eliminate(
             for entry in range(middle, used):
                 factors.weight[entry] /= moving
             factors.middle[place], factors.last[place] = middle, used
-            factors.moving[place], space.escaping[place] = moving, escaping / moving
+            factors.moving[place], space.escaping[place] = moving, escaping / moving if onward else 1.0
     return size, work, False
 
 

@@ -45,8 +45,8 @@ class Graph(NamedTuple):
         """The nodes from which a target can be reached."""
         return self.reversed().distances(targets) >= 0 if targets.any() and not targets.all() else targets.copy()
 
-    def components(self) -> Components:
-        return strong_components(*self.typed())
+    def components(self, sorted_already: bool = False) -> Components:
+        return strong_components(*self.typed(), sorted_already)
 
     def closed_classes(self) -> Ints:
         """A label for the nodes of each component that no edge leaves, and -1 for the others."""

@@ -15,6 +15,7 @@ from spec_rl.exact.evaluation import Evaluator
 from spec_rl.exact.record import Record
 from spec_rl.exact.tolerance import SMALL_STATES, Tolerance
 from spec_rl.numerics import Floats, Ints, magnitude, sort_order
+from spec_rl.numerics.components import Components
 from spec_rl.numerics.elimination import TooWideError
 
 SAMPLE = 256
@@ -35,10 +36,13 @@ class Hint(NamedTuple):
 
 
 class Cyclic:
-    def __init__(self, table: Table, states: Ints, hint: Hint, tolerance: Tolerance, record: Record) -> None:
+    def __init__(
+        self, table: Table, states: Ints, first: Ints, hint: Hint, tolerance: Tolerance, record: Record
+    ) -> None:
+        """`first` marks the components among the states."""
         self.table, self.hint, self.tolerance, self.record = table, hint, tolerance, record
         self.evaluator = Evaluator(only_narrow=len(states) > SMALL_STATES and hint.choice is None)
-        self.states = states
+        self.states, self.first = states, first
 
     def solve(self) -> None:
         """Write the first answer that is good enough into the table, or else the best."""
@@ -54,8 +58,11 @@ class Cyclic:
             table.errors[self.states] = math.inf
 
     def _answers(self) -> Iterator[Solved]:
-        if not (self.evaluator.only_narrow and self._looks_wide()):
+        if not (len(self.first) == 2 and self.evaluator.only_narrow and self._looks_wide()):
             self._cut_out(self.states)
+            if not self.iteration.has_choices:
+                order = np.arange(len(self.states), dtype=np.uint32)
+                self.evaluator.components = Components(order, self.first, order)
             with suppress(TooWideError):
                 yield from self._by_policy_iteration(choice := self._first_policy())
                 self.evaluator.only_narrow = False
