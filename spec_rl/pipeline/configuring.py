@@ -12,12 +12,12 @@ from spec_rl.extension.algorithm import Algorithm, Supports
 from spec_rl.extension.registry import blamed_on, installed, require_diagnostics
 from spec_rl.numerics import count, magnitude
 from spec_rl.problem import Average, FiniteHorizon, Log, Model, Problem
-from spec_rl.spec.validation import explain, with_integers
+from spec_rl.spec.validation import Number, explain, with_integers, with_numbers
 
 LARGEST_REWARD = 1e100
 
 
-def configure(entry: Any, key: Key) -> Algorithm:
+def configure(entry: Any, key: Key, number: Number | None = None) -> Algorithm:
     if isinstance(entry, Algorithm):
         return entry
     if not isinstance(entry, dict) or not isinstance(entry["name"], str):
@@ -26,10 +26,18 @@ def configure(entry: Any, key: Key) -> Algorithm:
     options = {option: value for option, value in entry.items() if option != "name"}
     with blamed_on(installed().describe(kind)):
         try:
-            # As JSON, a list may fill a tuple and text an enum, while a quoted number is still refused.
-            return kind.model_validate_json(json.dumps(with_integers(options), default=_plain))
+            return _validated(kind, with_integers(options))
+        except ValidationError as failure:
+            options = with_numbers(options, failure, key, number)
+        try:
+            return _validated(kind, options)
         except ValidationError as failure:
             raise SpecError(*explain(failure, kind, key)) from None
+
+
+def _validated(kind: type[Algorithm], options: Any) -> Algorithm:
+    """As JSON, a list may fill a tuple and text an enum."""
+    return kind.model_validate_json(json.dumps(options, default=_plain))
 
 
 def _plain(value: Any) -> Any:

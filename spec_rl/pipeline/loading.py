@@ -1,12 +1,12 @@
 """From a document to a problem and its algorithms, with every fault that can be found without solving."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from spec_rl.diagnostics import Diagnostic, Key, PluginError, SpecError, error, has_errors, stop_on_errors
+from spec_rl.diagnostics import Diagnostic, Key, PluginError, SpecError, error, has_errors, stop_on_errors, warning
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import installed
 from spec_rl.pipeline.configuring import configure, objections
@@ -15,13 +15,15 @@ from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Policy, Problem
 from spec_rl.sources.build import Built, blamed_on_source, build
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.parameters import Parameters
 from spec_rl.spec.document import Document, require_shallow
 from spec_rl.spec.keys import section_names, source_of
 from spec_rl.spec.overrides import algorithm_entries
 from spec_rl.spec.settings import FORMAT, Expect, Settings
-from spec_rl.spec.validation import validate, validated
+from spec_rl.spec.validation import Number, validate, validated
 
 ABOUT_NAMES = {"unknown-state", "dead-end", "terminal-has-edges"}
+LEAST_DISCOUNT = 0.1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,16 +45,17 @@ def load(document: Document, built: Built | None = None) -> Loaded:
     """`built` is the document's source, if that is at hand already."""
     faults: list[Diagnostic] = []
     with located(document, faults):
-        settings = _settings(document.data, faults)
-        built = built or _build(document, settings, faults)
-        algorithms = _algorithms(algorithm_entries(document.data), faults)
+        parameters = Parameters.of(document.data, document.folder)
+        settings = _settings(document, parameters, faults)
+        built = built or _build(document, settings, parameters, faults)
+        algorithms = _algorithms(algorithm_entries(document.data), faults, parameters.number)
         if built is None:
             stop_on_errors(faults)
         assert built is not None
         # Setting a parameter that nothing uses would quietly solve the unchanged problem.
         faults += [
             replace(one, severity="error") if one.code == "unused-parameter" and one.at in document.overridden else one
-            for one in built.warnings
+            for one in [*built.warnings, *parameters.unused(built.used)]
         ]
         problem = _problem(document, settings, built, faults)
         faults += lint(problem, source_of(document.data))
@@ -86,7 +89,8 @@ def build_source(document: Document) -> Built | None:
     """The source alone, or `None` if anything is wrong; `load` then says what."""
     faults: list[Diagnostic] = []
     try:
-        built = _build(document, _settings(document.data, faults), faults)
+        parameters = Parameters.of(document.data, document.folder)
+        built = _build(document, _settings(document, parameters, faults), parameters, faults)
     except SpecError:
         return None
     return None if has_errors(faults) else built
@@ -112,30 +116,40 @@ def located(document: Document, faults: list[Diagnostic] | None = None) -> Itera
         raise type(failure)(*document.located([*(faults or ()), *failure.diagnostics])) from failure.__cause__
 
 
-def _settings(data: Mapping[str, Any], faults: list[Diagnostic]) -> Settings:
-    require_shallow(data)
+def _settings(document: Document, parameters: Parameters, faults: list[Diagnostic]) -> Settings:
+    require_shallow(data := document.data)
     if type(version := data.get("format")) is int and version > FORMAT:
         message = f"This spec has format {version}, and this program reads format {FORMAT}: upgrade spec-rl."
         raise SpecError(error("newer-format", message, ("format",)))
     sections = section_names()
     written = {key: value for key, value in data.items() if key not in sections and not isinstance(value, Solution)}
-    settings, _ = validate(Settings, written, (), faults)
+    settings, _ = validate(Settings, written, (), faults, parameters.number)
     if data.get("discount") is None and data.get("criterion", "total") == "total":
         message = "`discount` is missing. Add a number from 0 to 1, above the first [table]."
         faults.append(error("missing-key", message))
+    elif (
+        isinstance(rate := data.get("discount"), float)
+        and 0 < rate < LEAST_DISCOUNT
+        and ("discount",) not in document.overridden
+    ):
+        message = (
+            f"A discount of {rate:g} ignores nearly all but the first step. If it is a rate of {100 * rate:g}%, write"
+            f' "1 / (1 + {rate:g})". To keep it, write it in quotes.'
+        )
+        faults.append(warning("discount-is-a-rate", message, ("discount",)))
     return settings or Settings()
 
 
-def _build(document: Document, settings: Settings, faults: list[Diagnostic]) -> Built | None:
+def _build(document: Document, settings: Settings, parameters: Parameters, faults: list[Diagnostic]) -> Built | None:
     found: list[Diagnostic] = []
     removed: list[Key] = []
     try:
         kind = source_of(document.data)
         with blamed_on_source(kind):
-            section, removed = validate(kind, document.data[kind.name], (kind.name,), faults)
+            section, removed = validate(kind, document.data[kind.name], (kind.name,), faults, parameters.number)
         if section is None or any(_left_out(key, document, settings) for key in ("parameters", "horizon")):
             return None
-        built = build(section, settings, document.folder, found)
+        built = build(section, settings, parameters, document.folder, found)
     except PluginError:
         raise  # with its cause, for the traceback
     except SpecError as failure:
@@ -159,7 +173,7 @@ def _independent(faults: list[Diagnostic], removed: list[Key]) -> list[Diagnosti
     return [fault for fault in faults if fault.code in ABOUT_NAMES or all(key[-1] == "reward" for key in removed)]
 
 
-def _algorithms(entries: list[Any], faults: list[Diagnostic]) -> dict[int, Algorithm]:
+def _algorithms(entries: list[Any], faults: list[Diagnostic], number: Number | None = None) -> dict[int, Algorithm]:
     if not entries:
         faults.append(
             error("invalid-value", "The list of algorithms is empty. Name one, or remove the key.", ("algorithm",))
@@ -167,7 +181,7 @@ def _algorithms(entries: list[Any], faults: list[Diagnostic]) -> dict[int, Algor
     algorithms = {}
     for index, entry in enumerate(entries):
         try:
-            algorithms[index] = configure(entry, ("algorithm", index))
+            algorithms[index] = configure(entry, ("algorithm", index), number)
         except SpecError as failure:
             faults += failure.diagnostics
     return algorithms

@@ -1,8 +1,11 @@
 """One spec at one point of its sweep: the unit of work that a worker can be given."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, plural
 from spec_rl.extension.algorithm import Algorithm
@@ -51,7 +54,8 @@ _last_source: dict[str, Built | None] = {}
 
 def shared_source(task: Task) -> Built | None:
     """Successive points of a sweep often have the same source, so the last one is kept."""
-    key = repr([task.batch, task.document.folder, build_inputs(task.document.data)])
+    with np.printoptions(threshold=sys.maxsize, floatmode="unique"):
+        key = repr([task.batch, task.document.folder, build_inputs(task.document.data)])
     if (built := _last_source.get(key)) is None:
         _last_source.clear()
         built = _last_source[key] = build_source(task.document)

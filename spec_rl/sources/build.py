@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spec_rl.diagnostics import Diagnostic, SpecError, error, has_errors, quoted, stop_on_errors, suggestion, warning
+from spec_rl.diagnostics import Diagnostic, SpecError, error, has_errors, stop_on_errors
 from spec_rl.extension.registry import blamed_on, installed
 from spec_rl.extension.source import Source, texts_in
 from spec_rl.problem import Log, Model, Policy
 from spec_rl.sources.context import BuildContext, in_section
 from spec_rl.sources.formula.scope import Scope
-from spec_rl.spec.keys import SETTINGS, source_of, top_level_keys
+from spec_rl.sources.parameters import Parameters
+from spec_rl.spec.keys import SETTINGS, source_of
 from spec_rl.spec.settings import Settings
 from spec_rl.spec.validation import validated
 
@@ -23,11 +24,12 @@ class Built(NamedTuple):
     source: Model | Log
     policy: Policy | None
     warnings: list[Diagnostic]
+    used: frozenset[str]
+    """The parameters that went into it."""
 
 
-def build(section: Source, settings: Settings, folder: Path, faults: list[Diagnostic]) -> Built:
-    _require_rectangles(settings.parameters, faults)
-    scope = Scope(settings.parameters)
+def build(section: Source, settings: Settings, parameters: Parameters, folder: Path, faults: list[Diagnostic]) -> Built:
+    scope = Scope(parameters)
     context = BuildContext(section.name, folder, scope, settings.horizon, _endless(dict(settings)))
     source, policy = _run(section, context), context.policy
     faults += [in_section(section.name, fault) for fault in context.faults]
@@ -38,15 +40,15 @@ def build(section: Source, settings: Settings, folder: Path, faults: list[Diagno
             message = f"There is a `policy` here and in [{section.name}]. Keep one."
             faults.append(error("conflicting-keys", message, ("policy",)))
         policy = build_policy(settings.policy, source, settings.horizon, scope, folder, faults)
-    faults += [_unused(name, scope.used) for name in settings.parameters if name not in scope.used]
     stop_on_errors(faults)
-    return Built(source, policy, faults)
+    return Built(source, policy, faults, frozenset(parameters.known))
 
 
 def build_inputs(data: Mapping[str, Any]) -> dict[str, Any]:
     """The part of a spec that `build` reads."""
     read = {key: data[key] for key in data if key not in SETTINGS or key in ("parameters", "policy", "horizon")}
-    return read | {"discount": _endless(data) and "rules" in data}
+    discount = data.get("discount")
+    return read | {"discount": "rules" in data and (discount if isinstance(discount, str) else _endless(data))}
 
 
 def _endless(settings: Mapping[str, Any]) -> bool:
@@ -63,6 +65,7 @@ def input_files(data: Mapping[str, Any], folder: Path) -> list[Path]:
             named = list(map(str, validated(kind, data[kind.name], ()).input_files()))
     except SpecError:
         named = texts_in([value for key, value in data.items() if key not in SETTINGS])
+    named += Parameters.of(data, folder).files()
     if isinstance(policy := data.get("policy"), str) and policy != "uniform":
         named.append(policy)
     return [
@@ -102,27 +105,3 @@ def _decoded(section: Source, context: BuildContext) -> Model | Log:
     except UnicodeDecodeError as failure:
         message = f"A file of [{section.name}] is not {failure.encoding} text. Save it in that encoding."
         raise SpecError(error("unreadable-file", message)) from None
-
-
-def _require_rectangles(parameters: Mapping[str, Any], faults: list[Diagnostic]) -> None:
-    for name, value in parameters.items():
-        if isinstance(value, list) and len({len(row) if isinstance(row, list) else 0 for row in value}) > 1:
-            faults.append(
-                error(
-                    "invalid-value", f"The rows of {quoted(name)} need one length. Fill them up.", ("parameters", name)
-                )
-            )
-    stop_on_errors(faults)
-
-
-def _unused(name: str, used: set[str]) -> Diagnostic:
-    if name in top_level_keys():
-        message = (
-            f"{quoted(name)} is a top-level key, but TOML put it in [parameters]. Move it above the first [table]."
-        )
-        return error("unknown-key", message, ("parameters", name))
-    return warning(
-        "unused-parameter",
-        f"No formula uses {quoted(name)}.{suggestion(name, sorted(used)) or ' Use it, or remove it.'}",
-        ("parameters", name),
-    )

@@ -16,6 +16,13 @@ class _ForEditors(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def float_schema(self, schema: Any) -> dict[str, Any]:
+        """A formula may stand wherever a number does."""
+        return super().float_schema(schema) | {"type": ["number", "string"]}
+
+    def int_schema(self, schema: Any) -> dict[str, Any]:
+        return super().int_schema(schema) | {"type": ["integer", "string"]}
+
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> dict[str, Any]:
         return {}
 

@@ -10,13 +10,20 @@ from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, by_sha
 
 FORMAT = 1
 
-Row = Annotated[AsList[list[float]] | AsOther[float], by_shape("list", wanted="a number")]
-Parameter = Annotated[AsList[list[Row]] | AsOther[float], by_shape("list", wanted="a number")]
 Decision = Annotated[AsTable[dict[Name, Formula]] | AsOther[Name], by_shape("table", wanted="an action")]
 PolicySpec = Annotated[
     AsTable[dict[Name, Decision]] | AsText[str],
     by_shape("table", "text", wanted='"uniform", a table or a file\'s path'),
 ]
+
+
+class ParameterFile(Section):
+    """A column of a table file or, with no `column`, the whole file as a matrix."""
+
+    file: str
+    column: str | None = None
+    by: Annotated[AsList[list[str]] | AsOther[str], by_shape("list", wanted="a column's name")] | None = None
+    sheet: str | None = None
 
 
 class Expect(Section):
@@ -50,7 +57,7 @@ class Settings(Section):
     criterion: Literal["total", "average"] = "total"
     policy: PolicySpec | None = Field(None, description='"uniform", a table of states, or the path of a saved policy.')
     algorithm: Any = Field(None, description="A name, a table with `name` and options, or a list of those.")
-    parameters: dict[str, Parameter] = Field({}, description="Numbers, or lists of them, for formulas to use.")
+    parameters: dict[str, Any] = Field({}, description="Numbers, formulas, lists, tables by name, or { file = ... }.")
     sweep: dict[str, Any] | None = Field(None, description='"dotted.key" = [values], or { from, to, step }.')
     expect: Expects | None = None
 

@@ -1,36 +1,43 @@
 """From Pydantic's errors to diagnostics, carrying on where it is safe so that one run shows every fault."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted, suggestion
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted, stop_on_errors, suggestion
 from spec_rl.spec.document import dotted
 from spec_rl.spec.keys import top_level_keys
 from spec_rl.spec.types import TAG
 
 M = TypeVar("M", bound=BaseModel)
+Number = Callable[[str, Key], float]
+"""Works out a formula of the parameters."""
 
 MOST_ERRORS = 100
 WANTED = {
     "dict_type": "should be a table",
     "model_type": "should be a table",
     "list_type": "should be a list, in square brackets",
-    "float_type": "should be a number, without quotes",
-    "int_type": "should be a whole number, without quotes",
+    "float_type": "should be a number",
+    "int_type": "should be a whole number",
     "string_type": "should be text, in quotes",
     "bool_type": "should be true or false, without quotes",
     "finite_number": "should be a finite number",
 }
 
 
-def validate(schema: type[M], data: Any, at: Key, faults: list[Diagnostic]) -> tuple[M | None, list[Key]]:
+def validate(
+    schema: type[M], data: Any, at: Key, faults: list[Diagnostic], number: Number | None = None
+) -> tuple[M | None, list[Key]]:
     """The valid part of the data, if the faulty keys can be left out; and which those were."""
     try:
         return schema.model_validate(data), []
-    except ValidationError:
-        data = with_integers(data)  # copied only now, since a section may be large
+    except ValidationError as failure:
+        data = with_numbers(data, failure, at, number)  # copied only now, since a section may be large
     try:
         return schema.model_validate(data), []
     except ValidationError as failure:
@@ -51,6 +58,23 @@ def validated(schema: type[M], data: Any, at: Key) -> M:
     if section is None or faults:
         raise SpecError(*faults)
     return section
+
+
+def with_numbers(data: Any, failure: ValidationError, at: Key, number: Number | None) -> Any:
+    """A copy in which text that stands where a number goes is the value of that formula."""
+    data, faults = with_integers(data), list[Diagnostic]()
+    for problem in failure.errors() if number else ():
+        if number and problem["type"] in ("float_type", "int_type") and isinstance(problem["input"], str):
+            *outer, last = key = _key(problem["loc"])
+            try:
+                with suppress(LookupError, TypeError):  # a plugin's union adds steps to the path that are not keys
+                    holder = reduce(getitem, outer, data)
+                    if holder[last] == problem["input"]:
+                        holder[last] = with_integers(number(problem["input"], (*at, *key)))
+            except SpecError as fault:
+                faults += fault.diagnostics
+    stop_on_errors(faults[:MOST_ERRORS])
+    return data
 
 
 def with_integers(data: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from spec_rl.diagnostics import Where
+from spec_rl.diagnostics import Where, quoted
 from spec_rl.problem.arrays import Floats
 from spec_rl.sources.formula.arithmetic import MAY_BE_INFINITE, OPERATIONS, Number, decimal, entry, rounded
 
@@ -26,7 +26,7 @@ class Node:
     operation: str
     arguments: tuple["Node", ...]
     value: Any
-    """A constant's number, a variable's name, or the list that is indexed."""
+    """A constant's number, a variable's name, the list that is indexed, or the keys among which to find a position."""
     kind: Kind
     reads: frozenset[str]
     """The variables that it depends on."""
@@ -65,7 +65,12 @@ def _number(node: Node, known: dict[Node, Number]) -> Number:
         return rounded(np.array(node.value))
     if node not in known:
         arguments = [_number(argument, known) for argument in node.arguments]
-        number = entry(node.value, *arguments) if node.operation == "index" else OPERATIONS[node.operation](*arguments)
+        if node.operation == "index":
+            number = entry(node.value, *arguments)
+        elif node.operation == "position":
+            number = Number(node.value.find(decimal(*arguments)))
+        else:
+            number = OPERATIONS[node.operation](*arguments)
         if node.operation in MAY_BE_INFINITE and (infinite := np.isinf(number.value)).any():
             number = number._replace(value=np.where(infinite, np.nan, number.value))
         known[node] = number
@@ -83,6 +88,11 @@ def culprit(node: Node, columns: Columns) -> Node:
 def why_undefined(node: Node, columns: Columns) -> str:
     """Why a culprit has no value, as the rest of a sentence that starts with its text."""
     given = [float(evaluate(argument, columns)) for argument in node.arguments]
+    if node.operation == "position":
+        key = f"{given[0]:g}" if node.value.labels is None else quoted(node.value.labels[int(given[0])])
+        return f"finds no row for {key} in its table"
+    if node.operation == "index" and all(at in range(size) for at, size in zip(given, node.value.shape)):
+        return "finds no entry in its table"
     if node.operation == "index":
         return (
             f"asks for entry {', '.join(f'{at:g}' for at in given)} of a list that has {len(node.value)},"

@@ -9,6 +9,8 @@ from typing import Any, NoReturn, Protocol
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, InText, Key, SpecError, Where, error, listing, quoted, suggestion
 from spec_rl.problem.arrays import Floats
+from spec_rl.problem.spelling import plain_spelling
+from spec_rl.sources.formula.lookup import Keys, Lookup
 from spec_rl.sources.formula.nodes import Kind, Node
 
 ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
@@ -30,7 +32,8 @@ class Symbols(Protocol):
 
     def label(self, name: str) -> float: ...
     def resolve(self, name: str, at: Where) -> Node: ...
-    def table(self, name: str) -> Floats | None: ...
+    def table(self, name: str) -> Lookup | None: ...
+    def keys(self, names: list[str], kind: Kind) -> Keys | None: ...
     def make(
         self, operation: str, arguments: tuple[Node, ...], value: Any, kind: Kind, text: str, at: Where
     ) -> Node: ...
@@ -171,13 +174,27 @@ class Parser:
 
     def _indexed(self, tree: ast.expr) -> tuple[Floats, list[Node]]:
         """The list at the root of `a[i][j]` or `a[i, j]`, and the indices."""
-        indices: list[Node] = []
+        indices: list[ast.expr] = []
         while isinstance(tree, ast.Subscript):
-            indices[:0] = map(self.node, tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice])
+            indices[:0] = tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice]
             tree = tree.value
         table = self.scope.table(tree.id) if isinstance(tree, ast.Name) else None
         if table is None:
             self.refuse(
                 tree, f"`{self.text(tree)[:80]}` is not a list. Put the list in [parameters], and name it here."
             )
-        return table, indices
+        axes = [*table.keys, *[None] * len(indices)]
+        return table.values, [self._position(index, names, self.text(tree)) for index, names in zip(indices, axes)]
+
+    def _position(self, tree: ast.expr, names: list[str] | None, table: str) -> Node:
+        if names is None:
+            return self.node(tree)
+        if isinstance(tree, ast.Constant) and isinstance(tree.value, str):
+            if (name := plain_spelling(tree.value)) not in names:
+                hint = suggestion(name, names) or f" It has {listing(names, 10)}."
+                raise SpecError(error("unknown-name", f"`{table}` has no {quoted(name)}.{hint}", self.at(tree)))
+            return self._make(tree, "constant", value=float(names.index(name)))
+        index = self.node(tree, None)
+        if (keys := self.scope.keys(names, index.kind)) is None:
+            self.refuse(tree, f"`{self.text(tree)}` is a number, and `{table}` goes by names: {listing(names, 10)}.")
+        return self.scope.make("position", (index,), keys, "number", f"{table}[{self.text(tree)}]", self.at(tree))

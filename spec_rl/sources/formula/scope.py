@@ -8,6 +8,8 @@ import numpy as np
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, Where, error, quoted, suggestion
 from spec_rl.problem.arrays import Floats
+from spec_rl.problem.spelling import plain_spelling
+from spec_rl.sources.formula.lookup import Keys, Lookup
 from spec_rl.sources.formula.nodes import Kind, Node, culprit, evaluate, why_undefined
 from spec_rl.sources.formula.parser import Parser, too_deep
 
@@ -15,18 +17,17 @@ from spec_rl.sources.formula.parser import Parser, too_deep
 class Scope:
     """Parameters, variables and definitions; and the nodes made from them so far."""
 
-    def __init__(self, parameters: Mapping[str, Any]) -> None:
+    def __init__(self, parameters: Mapping[str, float | Lookup]) -> None:
         self.parameters = parameters
         self.variables: dict[str, Node] = {}
         self.definitions: dict[str, tuple[str | float, Key]] = {}
-        self.used: set[str] = set()
         self.labels: list[str] = []
         """The names that variables can take; a name's value is its position here."""
         self._nodes: dict[tuple[Any, ...], Node] = {}
         self._defined: dict[str, Node] = {}
         self._defining: list[str] = []
         self._numbers: dict[str, float] = {}
-        self._tables: dict[str, Floats] = {}
+        self._keys: dict[tuple[int, Kind, int], Keys] = {}
 
     def compile(self, formula: str | float, key: Key, kind: Kind | None = "number") -> Node:
         if not isinstance(formula, str):
@@ -78,15 +79,21 @@ class Scope:
         """Numbers or names, as the numbers that stand for them."""
         return np.array([self.label(value) if isinstance(value, str) else value for value in given], float)
 
-    def table(self, name: str) -> Floats | None:
-        """A parameter that is a list."""
-        if not isinstance(self.parameters.get(name), list):
-            return None
-        self.used.add(name)
-        return self._tables.setdefault(name, np.array(self.parameters[name], float))
+    def table(self, name: str) -> Lookup | None:
+        """A parameter that holds many numbers."""
+        found = self.parameters.get(name)
+        return found if isinstance(found, Lookup) else None
+
+    def keys(self, names: list[str], kind: Kind) -> Keys | None:
+        """A table's names as values of this kind; `None` if they are to be numbers, and none is one."""
+        if (asked := (id(names), kind, len(self.labels))) not in self._keys:
+            spelled = {plain_spelling(label): float(place) for place, label in enumerate(self.labels)}
+            numbers = [spelled.get(name, np.nan) if kind == "name" else _as_number(name) for name in names]
+            self._keys[asked] = Keys.of(numbers, self.labels if kind == "name" else None)
+        keys = self._keys[asked]
+        return None if kind == "number" and np.isnan(keys.numbers[0]) else keys
 
     def resolve(self, name: str, at: Where) -> Node:
-        self.used.add(name)
         if name in self.variables:
             return self.variables[name]
         if name in self.definitions:
@@ -97,9 +104,11 @@ class Scope:
             raise SpecError(
                 error("unknown-name", f"{quoted(name)} is not defined.{hint or ' Add it to [parameters].'}", at)
             )
-        if isinstance(self.parameters[name], list):
-            raise SpecError(error("invalid-formula", f"{quoted(name)} is a list. Pick an entry, as in {name}[0].", at))
-        return self.make("constant", (), float(self.parameters[name]), "number", name, at)
+        if isinstance(value := self.parameters[name], Lookup):
+            example = 0 if value.keys[0] is None else repr(value.keys[0][0])
+            message = f"{quoted(name)} is a {'table' if example else 'list'}. Pick an entry, as in {name}[{example}]."
+            raise SpecError(error("invalid-formula", message, at))
+        return self.make("constant", (), float(value), "number", name, at)
 
     def _definition(self, name: str, at: Where) -> Node:
         if name in self._defining:
@@ -114,3 +123,10 @@ class Scope:
             finally:
                 self._defining.pop()
         return self._defined[name]
+
+
+def _as_number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan

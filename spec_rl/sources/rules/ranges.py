@@ -48,9 +48,12 @@ def range_of(node: Node, given: list[Range]) -> Range:
         return Range.around([*chosen.where((test.low != 0) | (test.high != 0)), *otherwise.where(test.nearest(0) == 0)])
     if node.operation in RISING:
         return Range.around(map(at, zip(*given)))
-    if node.operation == "index":
+    if node.operation in ("index", "position"):
         several = reduce(np.logical_or, (one.low != one.high for one in given))
-        return Range.around([at(one.low for one in given), *Range(node.value.min(), node.value.max()).where(several)])
+        entries = node.value if node.operation == "index" else node.value.positions
+        return Range.around(
+            [at(one.low for one in given), *Range(np.nanmin(entries), np.nanmax(entries)).where(several)]
+        )
 
     # The other operations turn, or cease to have a value, at 0. The nearest whole numbers stand in for a pole.
     turns = () if node.operation in MONOTONE else (-1, 0, 1)
