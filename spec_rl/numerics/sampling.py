@@ -6,7 +6,7 @@ import numpy as np
 
 from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
 from spec_rl.problem import Model
-from spec_rl.problem.arrays import Flags, Floats, Ints, read_only
+from spec_rl.problem.arrays import Flags, Floats, Ints, read_only, spread
 
 ONE = 2**32
 """A probability of 1, on the scale of the random numbers."""
@@ -82,6 +82,8 @@ class World(NamedTuple):
         starts = np.flatnonzero(weight)
         shares, whole = weight[starts] / weight.sum(), np.array([0, len(starts)], np.int32)
         outcomes, sure, extra = model.payouts
+        if outcomes.row is None:  # one place to look is quicker than two
+            sure, extra = sure[:0], spread(sure, outcomes.first) + extra
         begin, end = map(read_only, outcomes.spans())
         return cls(
             unsigned(model.first_pair),
@@ -109,4 +111,4 @@ def sample_outcome(world: World, pair: int, random: int) -> int:
 
 def paid(world: World, pair: Any, outcome: Any) -> Any:
     """The reward of one step, or of arrays of them."""
-    return world.sure[pair] + world.extra[outcome]
+    return world.sure[pair] + world.extra[outcome] if len(world.sure) else world.extra[outcome]

@@ -21,7 +21,7 @@ from spec_rl.numerics.elimination import TooWideError
 SAMPLE = 256
 PATIENCE = {False: (50, 700), True: (1_200, 3_000)}
 """Without and with choices: the sweeps that show their pace, and those that take as long as direct solves."""
-FULL_WIDTH = 150
+FULL_WIDTH = 80
 """A narrower block is that much quicker to solve directly."""
 
 
