@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 from scipy.stats import poisson
 
 from support import SPECS, run
@@ -78,3 +79,12 @@ def test_seat_pricing():
         return max(p * (fare + worth(days - 1, seats - 1)) + (1 - p) * worth(days - 1, seats) for fare, p in offers)
 
     assert expected("seat-pricing")["start_value"] == pytest.approx(worth(60, 20), abs=1e-4)
+
+
+def test_storage():
+    """As a linear program in what is bought and sold each hour."""
+    price = np.loadtxt(SPECS / "storage-prices.csv", delimiter=",", skiprows=1)[:, 1]
+    charge = np.hstack([np.tri(168), -np.tri(168)])
+    cost = np.append(price / 0.9 + 2, 2 - 0.9 * price)
+    best = linprog(cost, np.vstack([charge, -charge]), np.repeat([20, 0], 168), bounds=(0, 5))
+    assert expected("storage")["start_value"] == pytest.approx(-best.fun, abs=1e-4)

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from spec_rl import Algorithm, Planner, Problem, Result, Supports, exact, hookimpl
 
-EVERY_CRITERION = Supports(exact=True, undiscounted=True, horizon=True, average=True)
+EVERY_CRITERION = Supports(exact=True, undiscounted=True, horizon=True, stages=True, average=True)
 
 
 class Exact(Algorithm):

@@ -49,7 +49,11 @@ def bound_from_one_backup(problem: Problem, result: Result, optimized: bool) -> 
 
 def _solve(problem: Problem, method: Method, tolerance: Tolerance) -> Result:
     record = Record(problem.trace)
-    if isinstance(problem.optimality, FiniteHorizon):
+    if problem.model.staged:
+        from spec_rl.exact.staged import solve_staged
+
+        result, doubt = solve_staged(problem, record), None
+    elif isinstance(problem.optimality, FiniteHorizon):
         result, doubt = backward_induction(problem, record), None
     else:
         answer = _answer(problem, method, tolerance, record)

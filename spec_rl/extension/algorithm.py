@@ -28,6 +28,8 @@ class Supports:
     average: bool = False
     cut_episodes: bool = False
     """A log's episodes may stop in a state that still has value."""
+    stages: bool = False
+    """The model may change with the stage, as its `staged` says."""
 
 
 class Algorithm(BaseModel):

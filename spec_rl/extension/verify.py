@@ -32,7 +32,7 @@ def verified(result: Any, problem: Problem) -> Result:
     checked: Result = replace(
         result, **{name: _array(name, getattr(result, name), *shape) for name, shape in shapes.items()}
     )
-    if isinstance(problem.source, Model) and not isinstance(criterion, Undiscounted):
+    if isinstance(problem.source, Model) and not (isinstance(criterion, Undiscounted) or problem.source.staged):
         _require(not np.isnan(checked.values).any(), "`values` holds NaN, although the model is known")
     if not isinstance(criterion, Average):
         _require(not checked.values[problem.source.terminal].any(), "a terminal state's value is not 0")

@@ -90,6 +90,8 @@ def _refusals(problem: Problem, supports: Supports) -> Iterator[Diagnostic]:
     if problem.policy is None and supports.task == "off-policy":
         yield refuse("needs a `policy` to evaluate. Add one.", "algorithm")
     if isinstance(source, Model):
+        if source.staged and not supports.stages:
+            yield refuse("cannot honour rules that read `stage`.", "horizon")
         if problem.policy is None and supports.task == "evaluate" and source.has_choices:
             yield refuse(
                 'evaluates a policy, and this model has choices. Add a `policy`, such as "uniform".', "algorithm"

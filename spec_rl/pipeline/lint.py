@@ -11,13 +11,15 @@ from spec_rl.problem import Model, Problem
 
 def lint(problem: Problem, kind: type[Source]) -> Iterator[Diagnostic]:
     source, section = problem.source, kind.name
+    if staged := isinstance(source, Model) and source.staged:
+        source = staged.model
     others = (source.outcome_reward, source.final_value) if isinstance(source, Model) else ()
     drawn = isinstance(source, Model) and source.lazy_payouts is not None
     if not drawn and not any(rewards is not None and rewards.any() for rewards in (source.reward, *others)):
         yield warning("no-rewards", "Every reward is 0, so every value is too. Add the rewards.", (section,))
     if not kind.generates_names:
         yield from lint_names(source, section)
-    if isinstance(source, Model):
+    if isinstance(source, Model) and not staged:
         yield from _reachability(source, kind, ends_anyway=problem.horizon is not None)
 
 

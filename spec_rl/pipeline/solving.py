@@ -25,6 +25,7 @@ def solve(problem: Problem, algorithm: Algorithm) -> Solution:
     asked, used = (problem.maximizing(), _negated(algorithm)) if minimized else (problem, algorithm)
     result = (_on_log if isinstance(problem.source, Log) else _on_model)(asked, used)
     explained = any(one.code == "no-finite-value" for one in result.diagnostics)
+    explained |= isinstance(problem.source, Model) and problem.source.staged is not None
     if algorithm.supports.task != "off-policy" and not explained:
         result = result.with_diagnostics(*unknown_values(problem.source.states, result.values))
     if (baseline := result.finding(Baseline)) and not math.isfinite(baseline.loss):

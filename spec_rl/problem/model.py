@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from spec_rl.problem.arrays import (
     MACHINE_EPSILON,
+    Array,
     Flags,
     Floats,
     Ints,
@@ -75,6 +76,26 @@ def _rebuild(kind: type[Choices], fields: dict[str, Any]) -> Choices:
     return kind(**fields)
 
 
+class Staged(NamedTuple):
+    """A model that changes with the stage, unrolled: it has a state for each stage and state, stage by stage."""
+
+    model: "Model"
+    horizon: int
+    stage: Ints
+    state: Ints
+    pair: Ints
+    """For each of the unrolled states and pairs, what it stands for."""
+
+    def by_stage(self, figures: Array, missing: float) -> Array:
+        """A figure of each unrolled state, with a row for each decision."""
+        table = np.full((self.horizon + 1, self.state.max() + 1), missing, figures.dtype)
+        table[self.stage, self.state] = figures
+        return table[:-1]
+
+    def pairs_by_stage(self, choice: Ints) -> Ints:
+        return self.by_stage(np.where(choice < 0, -1, self.pair[choice]).astype(np.int32), -1)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Model(Choices):
     """Each pair's expected reward and outcomes. A state with no pairs is terminal."""
@@ -101,6 +122,8 @@ class Model(Choices):
     """How much of each pair's probability may belong to other successors, as a folded tail's does."""
     gaps: Gaps | None = None
     """Where the model is not defined, which limits the horizon."""
+    staged: Staged | None = None
+    """The whole model, if it changes with the stage. The other fields then show each pair only as it first is."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -204,7 +227,8 @@ class Model(Choices):
     def negated(self) -> Self:
         fields = {name: getattr(self, name) for name in ("reward", "outcome_reward", "final_value")}
         turned = {name: -array for name, array in fields.items() if array is not None}
-        return replace(self, **turned, lazy_payouts=self.lazy_payouts and self.lazy_payouts.negated())
+        staged = self.staged and self.staged._replace(model=self.staged.model.negated())
+        return replace(self, **turned, staged=staged, lazy_payouts=self.lazy_payouts and self.lazy_payouts.negated())
 
 
 def expected(weight: Floats, reward: Floats, first: Ints) -> tuple[Floats, Floats | None]:

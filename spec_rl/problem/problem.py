@@ -68,6 +68,9 @@ class Problem:
             return error("invalid-value", "A problem needs a `discount` from 0 to 1.", ("discount",))
         if isinstance(self.policy, Policy) and self.policy.probability.shape != self.choices.pair_action.shape:
             return error("invalid-value", "A `Policy` needs one probability for each pair.")
+        if isinstance(self.source, Model) and (staged := self.source.staged) and staged.horizon != self.horizon:
+            message = f"These rules read `stage`, and were built for a `horizon` of {staged.horizon}. Load them again."
+            return error("conflicting-keys", message, ("horizon",))
         gaps = self.source.gaps if isinstance(self.source, Model) else None
         return self.optimality.fault(len(self.source.states)) or (gaps and gaps.fault_under(self.horizon))
 

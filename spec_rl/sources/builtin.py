@@ -64,8 +64,13 @@ class RulesSource(RulesSection, Source):
 
     def build(self, context: BuildContext) -> Model:
         from spec_rl.sources.rules.building import build_rules
+        from spec_rl.sources.rules.staged import build_staged, reads_stage
 
-        model, context.policy = build_rules(self, context.scope, context.horizon, context.endless, context.faults)
+        scope, horizon = context.scope, context.horizon
+        if horizon is not None and reads_stage(self, scope):
+            model, context.policy = build_staged(self, scope, horizon, context.faults)
+        else:
+            model, context.policy = build_rules(self, scope, horizon, context.endless, context.faults)
         if self.final_value is not None and context.horizon is None:
             message = "`final_value` needs a `horizon`. Add one, or remove it."
             context.faults.append(error("conflicting-keys", message, ("rules", "final_value")))

@@ -117,7 +117,7 @@ def savings(assets=150, levels=100):
     }
     command = [COMMAND, "solve", spec("savings.json", discount=0.98, parameters=parameters, rules=section)]
     script, ours = [sys.executable, SCRIPTS / "savings_numpy.py", "savings.json"], whole_process(*command)
-    compare("savings", ours, whole_process(*script)[0], "NumPy")
+    compare("savings", "storage", ours, whole_process(*script)[0], "NumPy")
     found = json.loads(subprocess.check_output([*command, "--format", "json"]))["results"][0]["start_value"]
     assert abs(float(subprocess.check_output(script)) - found) < 1e-5
 
@@ -173,6 +173,13 @@ def rules():
         "NumPy and QuantEcon",
     )
     del os.environ["NUMBA_CACHE_DIR"]
+
+
+def storage(hours=8760):
+    prices = (f"{55 + 25 * math.sin(hour * math.pi / 12) + 9 * math.sin(hour**2):.2f}\n" for hour in range(hours))
+    Path("storage-prices.csv").write_text("price\n" + "".join(prices))
+    ours = whole_process(COMMAND, "solve", shutil.copy(SPECS / "storage.toml", "."), "--set", f"horizon={hours}")
+    compare("storage, a price for each of 8,760 hours", ours, floor(), "imports")
 
 
 def sweep():

@@ -101,6 +101,7 @@ class Scope:
         if name not in self.parameters:
             hint = suggestion(name, [*self.variables, *self.definitions, *self.parameters])
             hint = f" A name that is a value goes in quotes: '{name}'." if name in self.labels else hint
+            hint = " It is known only in [rules], under a `horizon`." if name == "stage" else hint
             raise SpecError(
                 error("unknown-name", f"{quoted(name)} is not defined.{hint or ' Add it to [parameters].'}", at)
             )

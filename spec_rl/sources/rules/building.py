@@ -35,8 +35,13 @@ WORTH_SHARING = 4
 def build_rules(
     section: RulesSection, scope: Scope, horizon: int | None, endless: bool, faults: list[Diagnostic]
 ) -> tuple[Model, Policy | None]:
+    return build_program(compile_rules(section, scope, faults), section, scope, horizon, endless)
+
+
+def build_program(
+    program: Program, section: RulesSection, scope: Scope, horizon: int | None, endless: bool
+) -> tuple[Model, Policy | None]:
     """A folded tail is a small error, unless it hides states, or time is `endless` so that it is sure to happen."""
-    program = compile_rules(section, scope, faults)
     model, policy = _built(program, section, scope, horizon)
     folded = [draw for draw in program.draws if draw.family.at_least]
     hiding = model.misplaced is not None and len(model.states) < program.space.size
