@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
@@ -11,12 +12,14 @@ from typing import NamedTuple
 import polars as pl
 
 from spec_rl.diagnostics import Place, SpecError, error
+from spec_rl.sources.tables.cells import NUMERAL
 from spec_rl.sources.tables.content import HEAD_BYTES, Content, view
 from spec_rl.sources.tables.header import Layout
 from spec_rl.sources.tables.quotes import Quotes
 from spec_rl.sources.tables.sheet import OVERFLOW, READ_FAILURES, Sheet
 
 HEAD_LINES = 200
+SEPARATORS = ",;\t|"
 
 
 class Record(NamedTuple):
@@ -28,19 +31,18 @@ class Record(NamedTuple):
 
 
 class Delimited(Sheet):
-    """The header is the first row that has the needed columns."""
+    """The header is the first row that has the needed columns. With no layout there is none, as in a matrix."""
 
-    def __init__(self, name: str, content: Content, layout: Layout) -> None:
+    def __init__(self, name: str, content: Content, layout: Layout | None) -> None:
         if view(content)[:2] in (b"x^", b"x\x01", b"x\xda"):  # Polars would take this text for zlib's signature
             content = codecs.BOM_UTF8 + view(content)[:]
         self.name, self._content = name, content
         head = view(content)[:HEAD_BYTES].decode("utf-8-sig", "ignore")
         self._newline = "\r" if "\r" in head and "\n" not in head else "\n"
         lines = [line.replace("\r", "")[:100_000] for line in head.split(self._newline, HEAD_LINES)[:HEAD_LINES]]
-        records = [_record(lines, number, separator) for number in range(len(lines)) for separator in ",;\t|"]
-        complete = (record for record in records if layout.score(record.cells)[0])
-        self._header_lines, self.separator, self.header = next(complete, None) or max(
-            records, key=lambda record: (layout.score(record.cells), len(record.cells) > 1, -record.lines.start)
+        records = [_record(lines, number, separator) for number in range(len(lines)) for separator in SEPARATORS]
+        self._header_lines, self.separator, self.header = (
+            _header(records, layout) if layout else _no_header(records, head.split(self._newline))
         )
         self._skipped = self._header_lines.stop
         self.sample = [
@@ -103,6 +105,23 @@ class Delimited(Sheet):
                 inside ^= line.count('"') % 2 == 1
                 if not inside:
                     yield number
+
+
+def _header(records: list[Record], layout: Layout) -> Record:
+    complete = (record for record in records if layout.score(record.cells)[0])
+    return next(complete, None) or max(
+        records, key=lambda record: (layout.score(record.cells), len(record.cells) > 1, -record.lines.start)
+    )
+
+
+def _no_header(records: list[Record], lines: list[str]) -> Record:
+    """The separator is the one that leaves the most text as numbers: `0,5;0,5` is split at its semicolon."""
+    numeric = dict.fromkeys(SEPARATORS, 0)
+    for _, separator, cells in records:
+        if len(cells) > 1:
+            numeric[separator] += sum(len(cell) + 1 for cell in cells if re.match(NUMERAL, cell))
+    separator = max(numeric, key=numeric.__getitem__)
+    return Record(range(0), separator, [""] * (1 + max(line.count(separator) for line in lines)))
 
 
 def _record(lines: list[str], first: int, separator: str) -> Record:

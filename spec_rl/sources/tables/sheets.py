@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from spec_rl import limits
-from spec_rl.diagnostics import Key, Place, SpecError, error
+from spec_rl.diagnostics import Place, SpecError, Where, error, quoted
 from spec_rl.sources.tables.content import HEAD_BYTES, Content, as_utf8, unzipped, view
 from spec_rl.sources.tables.delimited import Delimited
 from spec_rl.sources.tables.header import Layout
@@ -72,8 +72,11 @@ def _series(column: Any) -> pl.Series:
     return cells.extend_constant(None, 1).gather(position)  # a gap's position is -1
 
 
-def open_sheet(name: str, folder: Path, key: Key, layout: Layout) -> Sheet:
-    path = local_file(name, folder, key, limits.TABLE_BYTES)
+def open_sheet(name: str, folder: Path, at: Where, layout: Layout | None, sheet: str | None = None) -> Sheet:
+    """`layout` says how to know the header, if there is to be one. `sheet` picks one of a workbook's."""
+    path = local_file(name, folder, at, limits.TABLE_BYTES)
+    if sheet is not None:
+        raise SpecError(error("conflicting-keys", f"{quoted(name)} is not a workbook. Remove `sheet`.", at))
     _require_threads(str(path))
     content, ending = unzipped(path), path.name.lower().removesuffix(".gz")
     if view(content)[:4] == b"PAR1" or ending.endswith(".parquet"):
