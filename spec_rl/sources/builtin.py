@@ -22,7 +22,7 @@ class ModelSource(ModelSection, Source):
         return build_model(self, context.scope, context.folder, context.faults)
 
     def input_files(self) -> list[str]:
-        return [self.edges] if isinstance(self.edges, str) else []
+        return self.files()
 
 
 class LogSource(LogSection, Source):

@@ -9,34 +9,6 @@ from spec_rl.extension.source import Section
 from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, by_shape
 
 
-class Edge(Section):
-    """One outcome of taking an action in a state."""
-
-    source: Name = Field(alias="from")
-    to: Name
-    action: Name | None = Field(None, description="Without it, a certain edge is a choice named after its destination.")
-    probability: Formula | None = Field(None, description='1 by default; may be text such as "1/3".')
-    reward: Formula = 0.0
-
-
-Edges = Annotated[AsList[list[Edge]] | AsText[str], by_shape("list", "text", wanted="a list of edges or a file's path")]
-Start = Annotated[
-    AsTable[dict[Name, Formula]] | AsList[list[Name]] | AsOther[Name], by_shape("table", "list", wanted="a state")
-]
-
-
-class ModelSection(Section):
-    edges: Edges | None = Field(None, description="A list of edges, or the path of a table file with their columns.")
-    reward_table: list[list[float]] | None = Field(None, min_length=1, description="Row = from, column = to.")
-    no_edge: float | None = Field(None, description="The number that marks a missing edge in `reward_table`.")
-    states: list[Name] | None = Field(
-        None, min_length=1, description="Every state, in order; any other name is an error."
-    )
-    terminal: list[Name] = Field([], description="States where the episode ends, worth 0.")
-    goals: list[Name] = Field([], description="States where a simulated episode stops, but which keep their value.")
-    start: Start | None = Field(None, description="A state, a list of states, or a probability for each.")
-
-
 class Step(Section):
     """One step of an episode. A last step with no reward says where the episode stopped."""
 
@@ -132,3 +104,65 @@ class GridSection(Section):
     step_reward: Formula = Field(0.0, description="Paid on every move.")
     bump_reward: Formula = Field(0.0, description="Paid on top when a wall or the edge stops the move.")
     slip: Formula = Field(0.0, description="The chance of going sideways, split evenly.")
+
+
+class Edge(Section):
+    """One outcome of taking an action in a state."""
+
+    source: Name = Field(alias="from")
+    to: Name
+    action: Name | None = Field(None, description="Without it, a certain edge is a choice named after its destination.")
+    probability: Formula | None = Field(None, description='1 by default; may be text such as "1/3".')
+    reward: Formula = 0.0
+
+
+Edges = Annotated[AsList[list[Edge]] | AsText[str], by_shape("list", "text", wanted="a list of edges or a file's path")]
+Start = Annotated[
+    AsTable[dict[Name, Formula]] | AsList[list[Name]] | AsOther[Name], by_shape("table", "list", wanted="a state")
+]
+Rows = Annotated[
+    AsList[list[list[Formula]]] | AsText[str], by_shape("list", "text", wanted="a list of rows or a file's path")
+]
+Matrices = Annotated[
+    AsTable[Annotated[dict[Name, Rows], Field(min_length=1)]] | AsList[list[list[Formula]]] | AsText[str],
+    by_shape("table", "list", "text", wanted="a list of rows, a file's path, or a table of those by action"),
+]
+Sheets = Annotated[AsTable[dict[Name, str]] | AsOther[str], by_shape("table", wanted="a sheet's name")]
+
+
+class EdgeColumns(Section):
+    """The column that plays each role, or false if none does. One that is named like its role needs no entry."""
+
+    source: Texts | None = Field(None, alias="from")
+    to: Texts | None = None
+    action: SomeColumns | None = None
+    probability: Column | None = None
+    reward: Column | None = None
+
+
+def _not_a_matrix(edges: Any) -> Any:
+    if isinstance(edges, list) and edges and all(isinstance(row, list) for row in edges):
+        raise ValueError("should list tables such as { from = 0, to = 1 }. Give a matrix as `matrix` or `reward_table`")
+    return edges
+
+
+class ModelSection(Section):
+    edges: Annotated[Edges | None, BeforeValidator(_not_a_matrix)] = Field(
+        None, description="A list of edges, or the path of a table file with their columns."
+    )
+    columns: EdgeColumns | None = None
+    matrix: Matrices | None = Field(None, description="Transition probabilities: row = from, column = to.")
+    reward: Formula | None = Field(None, description="With `matrix`: a formula of `state`, `action` and `next_state`.")
+    reward_table: Rows | None = Field(None, description="The rewards of certain moves: row = from, column = to.")
+    no_edge: Formula | None = Field(None, description="The number that marks a missing edge in `reward_table`.")
+    sheet: Sheets | None = Field(None, description="The sheet to read from a workbook, or one for each action.")
+    states: list[Name] | None = Field(
+        None, min_length=1, description="Every state, in order; any other name is an error."
+    )
+    terminal: list[Name] = Field([], description="States where the episode ends, worth 0.")
+    goals: list[Name] = Field([], description="States where a simulated episode stops, but which keep their value.")
+    start: Start | None = Field(None, description="A state, a list of states, or a probability for each.")
+
+    def files(self) -> list[str]:
+        matrices = self.matrix.values() if isinstance(self.matrix, dict) else [self.matrix]
+        return [given for given in (self.edges, self.reward_table, *matrices) if isinstance(given, str)]

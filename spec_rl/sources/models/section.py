@@ -13,6 +13,7 @@ from spec_rl.problem.probabilities import SUM_TOLERANCE
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.models.edges import Edges, assemble
+from spec_rl.sources.models.matrices import from_reward_table, from_transitions
 from spec_rl.spec.sections import Edge, ModelSection
 
 
@@ -20,6 +21,8 @@ def build_model(section: ModelSection, scope: Scope, folder: Path, faults: list[
     edges = _read_edges(section, scope, folder, faults)
     if section.states is not None:
         edges = _with_declared_states(edges, section.states, faults)
+    if section.edges is None:
+        edges = _without_walls(edges, section.terminal)
     terminal = _flagged(edges.states, section.terminal, ("model", "terminal"), faults)
     goals = _flagged(edges.states, section.goals, ("model", "goals"), faults)
     if (terminal & goals).any():
@@ -40,19 +43,36 @@ def build_model(section: ModelSection, scope: Scope, folder: Path, faults: list[
 
 
 def _read_edges(section: ModelSection, scope: Scope, folder: Path, faults: list[Diagnostic]) -> Edges:
-    if (section.edges is None) == (section.reward_table is None):
-        raise SpecError(error("conflicting-keys", "[model] needs either `edges` or a `reward_table`.", ("model",)))
+    _require_one_form(section, faults)
+    if section.matrix is not None:
+        return from_transitions(section, scope, folder, faults)
     if section.reward_table is not None:
-        return _from_reward_table(section.reward_table, section)
-    if section.no_edge is not None:
-        faults.append(
-            error("conflicting-keys", "`no_edge` goes with a `reward_table`. Remove it.", ("model", "no_edge"))
-        )
+        return from_reward_table(section, scope, folder, faults)
     if isinstance(section.edges, str):
         from spec_rl.sources.models.table import read_edge_table
 
-        return read_edge_table(section.edges, folder, faults)
+        return read_edge_table(section.edges, section, folder, faults)
     return _from_list(section.edges or [], scope, faults)
+
+
+def _require_one_form(section: ModelSection, faults: list[Diagnostic]) -> None:
+    if sum(form is not None for form in (section.edges, section.matrix, section.reward_table)) != 1:
+        message = "[model] needs exactly one of `edges`, `matrix` and `reward_table`."
+        raise SpecError(error("conflicting-keys", message, ("model",)))
+    partners = {
+        "columns": (isinstance(section.edges, str), "a file of `edges`"),
+        "reward": (section.matrix is not None, "a `matrix`; edges and a `reward_table` hold their own rewards"),
+        "no_edge": (section.reward_table is not None, "a `reward_table`"),
+        "sheet": (bool(section.files()), "a workbook"),
+    }
+    for key, (present, partner) in partners.items():
+        if getattr(section, key) is not None and not present:
+            faults.append(error("conflicting-keys", f"`{key}` goes with {partner}. Remove it.", ("model", key)))
+    for action in section.sheet if isinstance(section.sheet, dict) else ():
+        if not (isinstance(section.matrix, dict) and isinstance(section.matrix.get(action), str)):
+            message = f"`matrix` has no file for an action {quoted(action)}. Correct it, or give one sheet's name."
+            faults.append(error("conflicting-keys", message, ("model", "sheet", action)))
+    stop_on_errors(faults)
 
 
 def _from_list(listed: list[Edge], scope: Scope, faults: list[Diagnostic]) -> Edges:
@@ -80,40 +100,12 @@ def _from_list(listed: list[Edge], scope: Scope, faults: list[Diagnostic]) -> Ed
     )
 
 
-def _from_reward_table(rows: list[list[float]], section: ModelSection) -> Edges:
-    key, size = ("model", "reward_table"), len(rows)
-    faults = [
-        error(
-            "invalid-value",
-            f"The table has {size} rows, so each needs {size} entries; this has {len(row)}.",
-            (*key, index),
-        )
-        for index, row in enumerate(rows)
-        if len(row) != size
-    ]
-    if section.no_edge is None:
-        message = (
-            "A `reward_table` needs `no_edge`, the number that marks a missing edge. Add it, as in `no_edge = -1`."
-        )
-        faults.append(error("missing-key", message, key))
-    if section.states is not None and len(section.states) != size:
-        faults.append(
-            error("invalid-value", f"`states` needs one name for each of the table's {size} rows.", ("model", "states"))
-        )
-    stop_on_errors(faults)
-    table = np.array(rows)
-    source, target = np.nonzero(table != section.no_edge)
-    return Edges(
-        states=Names(section.states) if section.states else Names.numbered(size),
-        actions=Names([]),
-        source=source,
-        action=np.full(len(source), -1),
-        target=target,
-        probability=np.ones(len(source)),
-        has_probability=False,
-        reward=table[source, target],
-        place=lambda row, _: (*key, int(source[row]), int(target[row])),
-    )
+def _without_walls(edges: Edges, terminal: list[str]) -> Edges:
+    """A matrix has a row for each cell of a maze, but one that no edge enters or leaves is not a state."""
+    kept, endings = np.zeros(len(edges.states), bool), edges.states.find_all(terminal)
+    kept[edges.source] = kept[edges.target] = kept[endings[endings >= 0]] = True
+    position = np.cumsum(kept) - 1
+    return replace(edges, states=edges.states.take(kept), source=position[edges.source], target=position[edges.target])
 
 
 def _with_declared_states(edges: Edges, declared: list[str], faults: list[Diagnostic]) -> Edges:
@@ -174,10 +166,12 @@ def _require_edges(
             f"{quoted(name)} has no edges and is not"
             f" terminal.{suggestion(name, edges.states.take(acting | terminal))} {remedy}."
         )
-        listed = ("model", "states", state) if section.states else ("model", "reward_table", state)
-        return error("dead-end", message, edges.place(int(arrivals[0]), "to") if len(arrivals) else listed)
+        at = edges.place(int(arrivals[0]), "to") if len(arrivals) else ("model", "states", state)
+        return error("dead-end", message, at)
 
-    report_rows(faults, (~acting & ~terminal)[: len(section.states or terminal)], dead_end)
+    # A name that is not in `states` has been reported already.
+    declared = Names(section.states).find_all(edges.states) >= 0 if section.states else True
+    report_rows(faults, ~acting & ~terminal & declared, dead_end)
 
 
 def _without_terminal_loops(edges: Edges, terminal: Flags, faults: list[Diagnostic]) -> Edges:
