@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, report_rows, stop_on_errors
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, stop_on_errors
 from spec_rl.problem.spelling import plain_spelling
+from spec_rl.sources.faults import report_rows
 from spec_rl.sources.formula.lookup import Lookup, checked_shape
 from spec_rl.sources.tables.header import Kind, Layout
 from spec_rl.sources.tables.matrix import read_matrix
@@ -34,7 +35,7 @@ def _column(source: ParameterFile, by: list[str], folder: Path, key: Key) -> Loo
     named = {"column": [str(source.column)]} | {f"by {index}": [title] for index, title in enumerate(by)}
     kinds: dict[str, Kind] = {role: "number" if role == "column" else "name" for role in named}
     layout, faults = Layout(kinds, (), named, key), list[Diagnostic]()
-    sheet = open_sheet(source.file, folder, (*key, "file"), layout)
+    sheet = open_sheet(source.file, folder, (*key, "file"), layout, source.sheet)
     roles = layout.match(sheet, faults)
     stop_on_errors(faults)
 

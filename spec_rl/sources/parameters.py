@@ -117,17 +117,17 @@ def _stacked(parts: list[Lookup], names: list[str] | None, key: Key) -> Lookup:
     if any(shape != shapes[0] for shape in shapes):
         raise SpecError(error("invalid-value", f"The rows of {quoted(key[1])} need one length. Fill them up.", key))
     axes = [
-        keys[0] and list(dict.fromkeys(name for one in keys for name in one))
+        list(dict.fromkeys(name for one in keys for name in one)) if keys[0] else None
         for keys in zip(*(part.keys for part in parts))
     ]
+    places = [{name: place for place, name in enumerate(axis or ())} for axis in axes]
     values = np.full(
-        checked_shape([len(parts), *(size or len(axis) for size, axis in zip(shapes[0], axes))], key), np.nan
+        checked_shape([len(parts), *(size or len(place) for size, place in zip(shapes[0], places))], key), np.nan
     )
-    places = [axis and {name: place for place, name in enumerate(axis)} for axis in axes]
     for index, part in enumerate(parts):
-        cells = (
-            np.arange(size) if keys is None else [place[name] for name in keys]
+        cells = [[index]] + [
+            [place[name] for name in keys] if keys else list(range(size))
             for size, keys, place in zip(part.values.shape, part.keys, places)
-        )
-        values[(index, *np.ix_(*cells))] = part.values
+        ]
+        values[np.ix_(*cells)] = part.values
     return Lookup(values, [names, *axes])

@@ -23,6 +23,10 @@ class _ForEditors(GenerateJsonSchema):
     def int_schema(self, schema: Any) -> dict[str, Any]:
         return super().int_schema(schema) | {"type": ["integer", "string"]}
 
+    def tagged_union_schema(self, schema: Any) -> dict[str, Any]:
+        """Text may then fit more than one member."""
+        return {"anyOf": super().tagged_union_schema(schema)["oneOf"]}
+
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> dict[str, Any]:
         return {}
 

@@ -30,7 +30,7 @@ def paying(reward, rules=PEOPLE, **parameters):
 )
 def test_every_form(write, reward, parameters):
     write("life.csv", LIFE)
-    write("wide.csv", "age,m,f\n40,2,1\n45.5,4,3\n")
+    write("wide.csv", ",m,f\n40,2,1\n45.5,4,3\n")
     result = spec_rl.solve(paying(reward, **parameters))
     assert result.to_dict()["values"] == TRUTH and not result.diagnostics
 

@@ -50,7 +50,7 @@ def test_places(name, text, place, write):
         ("format = 2\nnovelty = 1\n" + GOOD, "newer-format", "upgrade spec-rl"),
         (GOOD + "horizon = 3\n", "unknown-key", "top level"),
         (GOOD + "[parameters]\nhorizon = 3\n", "unknown-key", "top-level"),
-        (GOOD.replace("0.5", '"0.5"'), "invalid-value", "without quotes"),
+        (GOOD.replace("0.5", "true"), "invalid-value", "should be a number"),
         (GOOD.replace("0.5", "0,5"), "syntax", "point"),
         (GOOD.replace("discount = 0.5", ""), "missing-key", "discount"),
         ('criterion = "average"\n' + GOOD, "conflicting-keys", "discount"),

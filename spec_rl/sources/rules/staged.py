@@ -94,7 +94,7 @@ def _folded(unrolled: Model, horizon: int) -> Model:
     )
     first_pair = offsets(np.bincount(keys // len(unrolled.actions), minlength=len(example)))
     start = unrolled.start if not unrolled.default_start else evenly((stage == 0) & ~unrolled.terminal)
-    doubts = {
+    doubts: dict[str, Any] = {
         name: np.full(len(keys), found.max())
         for name in ("reward_error", "misplaced")
         if (found := getattr(unrolled, name)) is not None
