@@ -66,6 +66,8 @@ def run(spec: Spec | Problem, *, jobs: int = 1, cluster: str | None = None, trac
 
 def read_log(frame: Any, **keys: Any) -> Log:
     """A log from a pandas, Polars or Arrow table, with a step in each row. Takes the keys of `[log]`."""
+    from spec_rl.sources.formula.scope import Scope
+    from spec_rl.sources.logs.formulas import Formulas
     from spec_rl.sources.logs.table import table_log
     from spec_rl.sources.tables.sheets import DataFrame
 
@@ -77,7 +79,7 @@ def read_log(frame: Any, **keys: Any) -> Log:
                 error("invalid-value", "`read_log` reads a data frame. For files, `load` a spec with a [log].")
             )
         section = validated(LogSection, keys, ("log",))
-        log = table_log([DataFrame(frame)], section, faults)
+        log = table_log([DataFrame(frame)], section, Formulas(section, Scope({}), faults), faults)
     faults += lint_names(log, "log")
     return replace(log, diagnostics=tuple(document.located(faults)))
 

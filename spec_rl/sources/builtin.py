@@ -34,7 +34,7 @@ class LogSource(LogSection, Source):
     def build(self, context: BuildContext) -> Log:
         from spec_rl.sources.logs.section import build_log
 
-        return build_log(self, context.folder, context.faults)
+        return build_log(self, context.scope, context.folder, context.faults)
 
     def input_files(self) -> list[str]:
         return texts_in(self.file)

@@ -62,6 +62,7 @@ SomeColumns = Annotated[
     AsList[list[str]] | AsText[str] | AsOther[NoColumn], by_shape("list", "text", wanted="columns' names, or false")
 ]
 LastStep = Literal["survived", "unknown"]
+Terminal = Annotated[AsText[str] | AsOther[list[Name]], by_shape("text", wanted="a list of states, or a condition")]
 
 
 class Columns(Section):
@@ -82,7 +83,9 @@ class LogSection(Section):
     episodes: list[Episode] | None = Field(None, min_length=1, description='Such as "A+3 -> B-4 -> end".')
     file: Texts | None = Field(None, description="A path, a glob or a list of table files, with a step in each row.")
     columns: Columns | None = None
-    terminal: list[Name] | None = Field(None, description="States that close an episode.")
+    let: dict[str, Formula] = Field({}, description="Names for formulas of the columns. One may play a role.")
+    where: str | None = Field(None, description="A condition on the columns. Only the rows that meet it are read.")
+    terminal: Terminal | None = Field(None, description="States that close an episode: a list, or a condition.")
     ending: Literal["terminated", "truncated"] | None = Field(
         None, description="What the end of an episode means where the data does not say."
     )

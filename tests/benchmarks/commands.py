@@ -91,6 +91,36 @@ def huge_logs():
     logs(10**8, ["log.csv"], ["polars"], runs=1)
 
 
+def write_export(rows):
+    """Raw columns, beside the state and the reward that the formulas make of them."""
+    import numpy as np
+    import polars as pl
+    from workloads import log_columns
+
+    rng, log = np.random.default_rng(1), log_columns(rows, 60)
+    raw = {"age": 20 + log["state"], "quantity": rng.integers(1, 5, rows), "price": rng.uniform(1, 20, rows).round(2)}
+    pl.DataFrame(log | raw).with_columns(
+        channel=pl.Series(["web", "shop", "test"]).gather(rng.choice(3, rows, p=[0.6, 0.35, 0.05])),
+        state=pl.Series(["<40", "40-60", "60+"]).gather(np.digitize(raw["age"], [40, 60])),
+        reward=(pl.col("quantity") * pl.col("price") - 2).round(2),
+    ).write_csv("export.csv")
+
+
+def shaped_logs(rows=10**7):
+    """`let` and `where` should add under a half."""
+    apart(write_export, rows)
+    ready = {"file": "export.csv", "ending": "terminated"}
+    formulas = {
+        "where": "channel != 'test'",
+        "let": {"band": "bin(age, [40, 60])", "margin": "quantity * price - 2"},
+        "columns": {"state": "band", "reward": "margin"},
+    }
+    shaped, plain = (
+        whole_process(COMMAND, "solve", spec("log.json", discount=1, log=log)) for log in (ready | formulas, ready)
+    )
+    compare(f"first-visit, {rows:,} rows, with let and where", shaped, plain[0], "the same file's ready columns")
+
+
 def cut_logs():
     apart(write_logs, 10**6, 100_000)
     cut, whole = (
@@ -233,6 +263,7 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or (
         "small",
         "logs",
+        "shaped_logs",
         "cut_logs",
         "edges",
         "rules",

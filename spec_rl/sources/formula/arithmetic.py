@@ -177,6 +177,14 @@ def _extreme(pick: np.ufunc) -> Callable[..., Number]:
     return lambda *numbers: reduce(of_two, numbers)
 
 
+def _bin(number: Number, *edges_then_names: Number) -> Number:
+    count = len(edges_then_names) // 2
+    highest, position = number.value + number.error, np.zeros(number.value.shape, np.int32)
+    for edge in edges_then_names[:count]:
+        position += highest >= edge.value - edge.error
+    return Number(np.array([name.value for name in edges_then_names[count:]]).take(position) + 0 * number.value)
+
+
 _min, _max = _extreme(np.minimum), _extreme(np.maximum)
 
 OPERATIONS: dict[str, Callable[..., Number]] = {
@@ -208,5 +216,7 @@ OPERATIONS: dict[str, Callable[..., Number]] = {
     "exp": _exp,
     "log": _log,
     "clip": lambda number, low, high: _min(_max(number, low), high),
+    "bin": _bin,
+    "blank": lambda number: Number(np.isnan(number.value) * 1.0),
 }
 MAY_BE_INFINITE = {"+", "-", "*", "/", "//", "%", "**", "round", "exp", "log"}

@@ -4,11 +4,13 @@ import ast
 import re
 import warnings
 from functools import reduce
+from itertools import pairwise
 from typing import Any, NoReturn, Protocol
 
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, InText, Key, SpecError, Where, error, listing, quoted, suggestion
 from spec_rl.problem.arrays import Floats
+from spec_rl.problem.names import label
 from spec_rl.sources.formula.nodes import Kind, Node
 
 ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
@@ -19,6 +21,7 @@ FUNCTIONS = {
     "max": (2, 100),
     "round": (1, 2),
     "clip": (3, 3),
+    "bin": (2, 2),
 }
 """The fewest and the most arguments."""
 
@@ -29,6 +32,7 @@ class Symbols(Protocol):
     labels: list[str]
 
     def label(self, name: str) -> float: ...
+    def constant(self, node: Node) -> float: ...
     def resolve(self, name: str, at: Where) -> Node: ...
     def table(self, name: str) -> Floats | None: ...
     def make(
@@ -153,6 +157,9 @@ class Parser:
             return within if isinstance(operator, ast.In) else self._make(tree, "not", within)
         if symbol is None:
             self.refuse(tree, f"Compare with {' '.join(COMPARISONS.values())}, or with `in (a, b)`.")
+        if symbol in ("==", "!=") and isinstance(right, ast.Constant) and right.value == "":
+            blank = self._make(tree, "blank", self.node(left, None))
+            return blank if symbol == "==" else self._make(tree, "not", blank)
         first = self.node(left, None if symbol in ("==", "!=") else "number")
         return self._make(tree, symbol, first, self.node(right, first.kind))
 
@@ -167,7 +174,19 @@ class Parser:
                 f"`{name}` takes {fewest if fewest == most else f'{fewest} to {most}'}, not"
                 f" {len(arguments)}, arguments.",
             )
+        if name == "bin":
+            return self._bin(tree, *arguments)
         return self._make(tree, name, *map(self.node, arguments))
+
+    def _bin(self, tree: ast.expr, number: ast.expr, listed: ast.expr) -> Node:
+        nodes = self.entries(listed)
+        edges = list(map(self.scope.constant, nodes))
+        if not edges or any(low >= high for low, high in pairwise(edges)):
+            self.refuse(listed, "`bin` needs edges that rise, as in `bin(age, [40, 60])`.")
+        shown = list(map(label, edges))
+        names = [f"<{shown[0]}", *map("-".join, pairwise(shown)), f"{shown[-1]}+"]
+        bins = [self._make(tree, "constant", value=self.scope.label(name), kind="name") for name in names]
+        return self._make(tree, "bin", self.node(number), *nodes, *bins, kind="name")
 
     def _indexed(self, tree: ast.expr) -> tuple[Floats, list[Node]]:
         """The list at the root of `a[i][j]` or `a[i, j]`, and the indices."""

@@ -39,6 +39,9 @@ class Written(NamedTuple):
 
 
 def inline_log(section: LogSection, faults: list[Diagnostic]) -> Log:
+    if isinstance(listed := section.terminal, str):
+        message = f"A condition goes with a `file`. List the states, as in `terminal = [{quoted(listed)}]`."
+        raise SpecError(error("conflicting-keys", message, ("log", "terminal")))
     episodes = []
     for number, episode in enumerate(section.episodes or []):
         try:
@@ -47,7 +50,7 @@ def inline_log(section: LogSection, faults: list[Diagnostic]) -> Log:
             faults += failure.diagnostics
     stop_on_errors(faults)
     acting = [step.state for steps in episodes for step in steps if step.reward is not None]
-    known = Names.unique([*acting, *(section.terminal or ())])
+    known = Names.unique([*acting, *(listed or ())])
     terminated = np.array([_close(steps, known, section, faults) for steps in episodes])
     stop_on_errors(faults)
 
@@ -70,7 +73,7 @@ def inline_log(section: LogSection, faults: list[Diagnostic]) -> Log:
         rows.actions, rows.action = actions, actions.find_all(step.action or "" for step in written)
     if not np.isnan(propensity).all():
         rows.propensity = propensity
-    terminal = terminal_states(states, section.terminal, faults)
+    terminal = terminal_states(states, listed, faults)
     return to_log(rows, offsets(np.array(list(map(len, episodes)))), terminated, terminal, section.last_step, faults)
 
 

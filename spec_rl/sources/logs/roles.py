@@ -1,6 +1,7 @@
 """The roles that a log's columns may play, and those that it must have."""
 
 from spec_rl.diagnostics import Diagnostic, error, listing, quoted, stop_on_errors
+from spec_rl.sources.logs.formulas import Formulas
 from spec_rl.sources.tables.header import Kind, Layout, Roles, plain
 from spec_rl.sources.tables.sheets import Sheet
 from spec_rl.spec.sections import LogSection
@@ -35,14 +36,33 @@ SPELLINGS = {role: names.split() for role, names in _USUAL.items()}
 """What people call each role's column. Such a column is never read unasked, but nor is it ignored if it matters."""
 
 
-def layout_of(section: LogSection) -> Layout:
+Computed = dict[str, list[str | None]]
+"""For each role that a formula plays: its names in `let`, with `None` for a column of the table among them."""
+COMPUTED = -1
+"""The position of a column that is not in the table."""
+
+
+def layout_of(section: LogSection, formulas: Formulas) -> tuple[Layout, Computed]:
+    """What to look for in the table, and what is computed instead."""
     given = section.columns.model_dump(exclude_none=True) if section.columns else {}
     named = {role: [names] if isinstance(names, str) else names for role, names in given.items()}
     roles = ROLES_OF_ONE_STEP if section.one_step else KINDS
     kinds = {role: KINDS[role] for role in roles if given.get(role) is not False}
-    return Layout(
-        kinds, ("state", "reward"), {role: named[role] for role in kinds if role in named}, ("log", "columns")
-    )
+    computed: Computed = {}
+    for role in list(kinds):
+        titles = named.get(role, [role])
+        if any(defined := list(map(formulas.defined, titles))):
+            computed[role], named[role] = defined, [title for title, name in zip(titles, defined) if not name]
+    named = {role: named[role] for role in kinds if role in named}
+    return Layout(kinds, ("state", "reward"), named, ("log", "columns")), computed
+
+
+def match(sheet: Sheet, layout: Layout, computed: Computed, faults: list[Diagnostic]) -> Roles:
+    roles = layout.match(sheet, faults)
+    for role, names in computed.items():
+        found = iter(roles.get(role, ()))
+        roles[role] = [COMPUTED if name else next(found, COMPUTED) for name in names]
+    return {role: roles[role] for role in layout.kinds if role in roles}
 
 
 def require_roles(matched: list[tuple[Sheet, Roles]], section: LogSection, faults: list[Diagnostic]) -> None:

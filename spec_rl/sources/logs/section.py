@@ -3,32 +3,36 @@
 import glob
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, quoted
 from spec_rl.problem import Log
+from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.logs.inline import inline_log
 from spec_rl.spec.sections import LogSection
 
 
-def build_log(section: LogSection, folder: Path, faults: list[Diagnostic]) -> Log:
+def build_log(section: LogSection, scope: Scope, folder: Path, faults: list[Diagnostic]) -> Log:
     if (section.episodes is None) == (section.file is None):
         raise SpecError(error("conflicting-keys", "[log] needs either `episodes` or a `file`.", ("log",)))
     if section.file is None:
-        for key in ("columns", "one_step"):
+        for key in ("columns", "one_step", "let", "where"):
             if getattr(section, key):
                 faults.append(error("conflicting-keys", f"`{key}` goes with a `file`. Remove it.", ("log", key)))
         return inline_log(section, faults)
+    from spec_rl.sources.logs.formulas import Formulas
     from spec_rl.sources.logs.roles import layout_of
     from spec_rl.sources.logs.table import table_log
     from spec_rl.sources.tables.sheets import open_sheet
 
-    layout = layout_of(section)
-    return table_log(
-        [open_sheet(name, folder, key, layout) for name, key in log_files(section.file, folder).items()],
-        section,
-        faults,
-    )
+    formulas = Formulas(section, scope, faults)
+    layout, _ = layout_of(section, formulas)
+    # The header is the line that has the formulas' columns too.
+    mentioned = {"formulas": list(formulas.columns)}
+    layout = replace(layout, kinds={**layout.kinds, "formulas": "number"}, named={**layout.named, **mentioned})
+    sheets = [open_sheet(name, folder, key, layout) for name, key in log_files(section.file, folder).items()]
+    return table_log(sheets, section, formulas, faults)
 
 
 def log_files(given: str | list[str], folder: Path) -> dict[str, Key]:

@@ -1,6 +1,6 @@
 """A log in table files or a data frame."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,37 +10,46 @@ from spec_rl.numerics.kernels import ahead
 from spec_rl.problem import Log
 from spec_rl.problem.arrays import Ints, owners, spread
 from spec_rl.sources.logs import unread
-from spec_rl.sources.logs.ordering import reordered, row_order, split_episodes
-from spec_rl.sources.logs.roles import layout_of, require_roles
+from spec_rl.sources.logs.formulas import Formulas
+from spec_rl.sources.logs.ordering import reordered, row_order, split_episodes, within
+from spec_rl.sources.logs.roles import layout_of, match, require_roles
+from spec_rl.sources.logs.shaped import ShapedTable
 from spec_rl.sources.logs.steps import StepRows, terminal_states, to_log
+from spec_rl.sources.logs.terminal import terminal_by_condition
 from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheets import Sheet
 from spec_rl.spec.sections import LogSection
 
 
-def table_log(sheets: Sequence[Sheet], section: LogSection, faults: list[Diagnostic]) -> Log:
-    layout = layout_of(section)
-    matched = [(sheet, layout.match(sheet, faults)) for sheet in sheets]
+def table_log(sheets: Sequence[Sheet], section: LogSection, formulas: Formulas, faults: list[Diagnostic]) -> Log:
+    layout, computed = layout_of(section, formulas)
+    matched = [(sheet, match(sheet, layout, computed, faults)) for sheet in sheets]
     require_roles(matched, section, faults)
-    columns = {role: _titles(matched[0][0], positions) for role, positions in matched[0][1].items()}
+    roles = matched[0][1].keys()
     candidates, complaints = unread.candidates(matched, section), list[Diagnostic]()
-    table = TableReader(*unread.including(candidates, matched, layout), complaints)
-    rows, episode = _read(table)
+    table = ShapedTable(*unread.including(candidates, matched, layout), formulas, computed, complaints)
+    columns = {role: titles[0] if len(titles := table.titles(role)) == 1 else titles for role in roles}
+    rows, episode = _read(table, roles)
     faults += complaints
     stop_on_errors(faults)
     unused = unread.read(table, candidates, rows, complaints)
 
     if episode is not None and rows.step is None and len(sheets) > 1:
         faults += _shared_ids(table, spread(episode[1], episode[0]))
+    if isinstance(section.terminal, str):
+        terminal = terminal_by_condition(table, rows, faults)
+    else:
+        terminal = terminal_states(rows.states, section.terminal, faults)
     order, first = row_order(table.rows, episode, rows.step)
     del episode
     if order is not None:
         rows, unused = reordered(rows, order), [column._replace(cells=column.cells[order]) for column in unused]
-    terminal = terminal_states(rows.states, section.terminal, faults)
     if section.one_step:
         first, terminated = np.arange(table.rows + 1), np.ones(table.rows, bool)
     else:
         first, terminated = split_episodes(rows, first, terminal, section, faults)
+        if table.kept is not None and order is None and not {"episode", "next_state"} & roles:
+            faults += _joined_by_where(table.kept, rows, first)
     refusals = unread.refusals(unused, unread.Reading(rows, first, terminated, terminal), section)
     faults += [refusal for role, refusal in refusals.items() if role not in unread.FOR_CHOOSING]
     stop_on_errors(faults)
@@ -48,13 +57,7 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, faults: list[Diagnos
     return replace(log, columns=columns, unread=tuple(refusals.values()))
 
 
-def _titles(sheet: Sheet, positions: list[int]) -> str | list[str]:
-    titles = [sheet.header[at] for at in positions]
-    return titles[0] if len(titles) == 1 else titles
-
-
-def _read(table: TableReader) -> tuple[StepRows, tuple[Ints, Ints, int] | None]:
-    roles = table.roles
+def _read(table: TableReader, roles: Collection[str]) -> tuple[StepRows, tuple[Ints, Ints, int] | None]:
     runs = ahead(lambda _: table.runs("episode") if "episode" in roles else None, table.rows)
     states, (state, *next_state) = table.names(*(role for role in ("state", "next_state") if role in roles))
     if (episode := runs()) and episode[1].min() < 0:
@@ -65,6 +68,17 @@ def _read(table: TableReader) -> tuple[StepRows, tuple[Ints, Ints, int] | None]:
         rows.actions, (rows.action,) = table.names("action")
     readers = {"propensity": table.numbers, "terminated": table.flags, "truncated": table.flags, "step": table.order}
     return replace(rows, **{role: read(role) for role, read in readers.items() if role in roles}), episode  # type: ignore[arg-type]
+
+
+def _joined_by_where(kept: Ints, rows: StepRows, first: Ints) -> list[Diagnostic]:
+    """Where only an episode's last row marks its end, dropping that row would go unnoticed."""
+    if not (joined := within(np.diff(kept) > 1, first)).any():
+        return []
+    message = (
+        "`where` drops the row above this one. If an episode ended there, it now runs on into the next."
+        " Name an `episode` column."
+    )
+    return [warning("broken-episode", message, rows.place(int(np.argmax(joined)) + 1, "state"))]
 
 
 def _shared_ids(table: TableReader, episode: Ints) -> list[Diagnostic]:

@@ -124,6 +124,7 @@ class TableReader:
     def _read(self, sheet: Sheet, roles: Roles) -> pl.DataFrame:
         kinds = {at: self._layout.kinds[role] for role, positions in roles.items() for at in positions}
         wanted = {f"{role} {index}": at for role, positions in roles.items() for index, at in enumerate(positions)}
+        one_kind_each = all(kinds[at] == self._layout.kinds[role] for role in roles for at in roles[role])
 
         def read(clean: Mapping[int, Kind]) -> pl.DataFrame:
             rows = sheet.scan(list(kinds), {at: CLEAN_TYPES[kind] for at, kind in clean.items() if kind in CLEAN_TYPES})
@@ -136,7 +137,7 @@ class TableReader:
 
         try:
             try:
-                frame = read(_clean_columns(sheet, kinds) if len(kinds) == len(wanted) else {})
+                frame = read(_clean_columns(sheet, kinds) if one_kind_each else {})
             except READ_FAILURES:
                 frame = read({})
             return self._without_empty_rows(sheet, roles, frame)

@@ -1,0 +1,130 @@
+"""The formulas of a `[log]`, and the columns that they mention. Those must be known before a table is read."""
+
+import ast
+import keyword
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from spec_rl.diagnostics import (
+    Diagnostic,
+    Key,
+    SpecError,
+    Where,
+    error,
+    listing,
+    quoted,
+    stop_on_errors,
+    suggestion,
+)
+from spec_rl.sources.formula.parser import Parser
+from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.tables.header import plain
+from spec_rl.sources.tables.sheet import Sheet
+from spec_rl.spec.sections import LogSection
+
+WHERE, TERMINAL = ("log", "where"), ("log", "terminal")
+
+
+@dataclass
+class Use:
+    """What the formulas do with a column, which says how to read it."""
+
+    at: Where
+    in_arithmetic: bool = False
+    tested_for_blanks: bool = False
+    compared_with: dict[str, Where] = field(default_factory=dict)
+    """Names in quotes."""
+
+
+class Formulas:
+    def __init__(self, section: LogSection, scope: Scope, faults: list[Diagnostic]) -> None:
+        self.scope, self.let = scope, section.let
+        self.conditions: dict[Key, str] = {
+            key: text for key, text in ((WHERE, section.where), (TERMINAL, section.terminal)) if isinstance(text, str)
+        }
+        self.columns: dict[str, Use] = {}
+        self._parameters: dict[str, Where] = {}
+        for name, formula in self.let.items():
+            scope.definitions[name] = formula, ("log", "let", name)
+            if name in scope.parameters or not name.isidentifier() or keyword.iskeyword(name):
+                reason = "is a parameter already" if name in scope.parameters else "cannot be written in a formula"
+                message = f"{quoted(name)} {reason}. Rename it, with letters, digits and _."
+                faults.append(error("invalid-name", message, ("log", "let", name)))
+        defined = [(("log", "let", name), formula) for name, formula in self.let.items()]
+        for key, formula in [*defined, *self.conditions.items()]:
+            try:
+                self._note_uses(Parser(scope, str(formula), key))
+            except SpecError as failure:
+                faults += failure.diagnostics
+        stop_on_errors(faults)
+
+    def defined(self, title: str) -> str | None:
+        """The name in `let` that a role's column means, if any."""
+        return title if title in self.let else next((name for name in self.let if plain(name) == plain(title)), None)
+
+    def find_columns(self, sheet: Sheet, faults: list[Diagnostic]) -> dict[str, int]:
+        """The position of each column that is mentioned."""
+        for name, at in [*self._parameters.items(), *((name, ("log", "let", name)) for name in self.let)]:
+            if taken := [title for title in sheet.header if plain(title) == plain(name)]:
+                what = "this formula, and give it a role in `columns`" if name in self.let else "the parameter"
+                message = f"{quoted(name)} is also the column {quoted(taken[0])}. Rename {what}."
+                faults.append(error("invalid-name", message, at))
+        positions = {}
+        for name, use in self.columns.items():
+            found = _columns_called(name, sheet.header)
+            if len(found) == 1:
+                positions[name] = found[0]
+            elif found:
+                message = f"{len(found)} columns are named like {quoted(name)}. Rename or remove all but one."
+                faults.append(error("duplicate-column", message, sheet.header_place(found[1])))
+            else:
+                faults.append(self._unknown(name, sheet, use.at))
+        return positions
+
+    def _unknown(self, name: str, sheet: Sheet, at: Where) -> Diagnostic:
+        written = [re.sub(r"\W+", "_", title.lower()).strip("_") for title in sheet.header]
+        hint = suggestion(name, [*written, *self.let, *self.scope.parameters]) or (
+            f" The columns are {listing(written, 12)}, and a name that is a value goes in quotes: '{name}'."
+        )
+        if self.conditions.get(TERMINAL) == name:
+            hint = f" If it is a state, write `terminal = [{quoted(name)}]`."
+        message = f"{quoted(name)} is not a column of {sheet.name}, a parameter or in `let`.{hint}"
+        return error("unknown-name", message, at)
+
+    def _note_uses(self, parser: Parser) -> None:
+        for parent, operands in _operands(parser.tree):
+            texts = {
+                one.value: parser.at(one)
+                for one in operands
+                if isinstance(one, ast.Constant) and isinstance(one.value, str)
+            }
+            if not isinstance(parent, ast.Compare):  # a name that the formula gives, as in `'high' if ... else 'low'`
+                self.scope.values(list(texts))
+                texts = {}
+            for one in operands:
+                if not isinstance(one, ast.Name) or one.id in self.let:
+                    continue
+                if one.id in self.scope.parameters:
+                    self._parameters.setdefault(one.id, parser.at(one))
+                    continue
+                use = self.columns.setdefault(one.id, Use(parser.at(one)))
+                use.in_arithmetic |= isinstance(parent, ast.BinOp | ast.Call)
+                use.tested_for_blanks |= "" in texts
+                use.compared_with |= {text: at for text, at in texts.items() if text}
+
+
+def _operands(tree: ast.expr) -> Iterator[tuple[ast.AST, list[ast.AST]]]:
+    """Each operation with what it works on. The entries of a list count as its operation's."""
+    for parent in ast.walk(ast.Expression(tree)):
+        if not isinstance(parent, ast.Tuple | ast.List):
+            children = parent.args if isinstance(parent, ast.Call) else ast.iter_child_nodes(parent)
+            yield parent, [entry for child in children for entry in getattr(child, "elts", [child])]
+
+
+def _columns_called(name: str, header: list[str]) -> list[int]:
+    """As roles are matched; or else without punctuation, which a formula cannot hold: `Price ($)` is `price`."""
+    for spelled in (str, plain, lambda title: re.sub(r"\W", "", plain(title))):
+        if found := [at for at, title in enumerate(header) if spelled(title) == spelled(name)]:
+            break
+    return found
