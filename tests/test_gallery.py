@@ -1,6 +1,8 @@
 """The figures that the specs expect, worked out again with nothing from the product."""
 
+import csv
 import tomllib
+from collections import defaultdict
 from functools import cache
 
 import numpy as np
@@ -67,6 +69,19 @@ def test_queue_admission():
         return 20 * 0.45 * (1 - share[-1]) - 0.5 * share @ np.arange(threshold + 1)
 
     assert expected("queue-admission")["gain"] == pytest.approx(max(map(gain, range(31))), abs=1e-6)
+
+
+def test_subscriptions():
+    with (SPECS / "subscriptions.csv").open() as file:
+        invoices = sorted(list(csv.reader(file))[2:])
+    later, returns = defaultdict(float), defaultdict(dict)
+    for _, account, kind, seats, price, refund, _ in reversed(invoices):
+        if kind == "customer":
+            margin = int(seats) * (float(price[1:]) - 3) - float(refund[1:] or 0)
+            later[account] = margin + 0.99 * later[account]
+            returns["<5" if int(seats) < 5 else "5-20" if int(seats) < 20 else "20+"][account] = later[account]
+    values = {size: np.mean(list(first.values())) for size, first in returns.items()}
+    assert expected("subscriptions")["values"] == pytest.approx(values, abs=1e-4)
 
 
 def test_seat_pricing():
