@@ -49,6 +49,8 @@ def tested(problem: Problem, result: Result, optimized: bool, from_returns: bool
         f" {problem.optimality.headline_word(False)} by {size:.3g}. An interval would leave"
         " that out, so none is given. Add a column to `state` that holds what it lacks."
     )
+    if memory == "the previous state":
+        message += " Or raise `history` in [log]."
     return _withheld(result, "not-markov", message)
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from spec_rl import limits
 from spec_rl.extension.names import Name
 from spec_rl.extension.source import Section
 from spec_rl.spec.types import AsList, AsOther, AsTable, AsText, Formula, by_shape
@@ -92,6 +93,7 @@ class LogSection(Section):
     last_step: LastStep | None = Field(
         None, description="What the last row of a cut episode shows, where the data cannot: that it went on, or not."
     )
+    history: int = Field(1, ge=1, le=limits.HISTORY, description="How many of the latest states make up the state.")
     one_step: bool = Field(False, description="Every row is a terminated episode of its own.")
 
 

@@ -74,7 +74,7 @@ def inline_log(section: LogSection, faults: list[Diagnostic]) -> Log:
     if not np.isnan(propensity).all():
         rows.propensity = propensity
     terminal = terminal_states(states, listed, faults)
-    return to_log(rows, offsets(np.array(list(map(len, episodes)))), terminated, terminal, section.last_step, faults)
+    return to_log(rows, offsets(np.array(list(map(len, episodes)))), terminated, terminal, section, faults)
 
 
 def _close(steps: list[Written], known: Names, section: LogSection, faults: list[Diagnostic]) -> bool:

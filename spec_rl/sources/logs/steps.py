@@ -11,7 +11,8 @@ from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, present
 from spec_rl.problem.names import sole_action
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.logs import cuts
-from spec_rl.spec.sections import LastStep
+from spec_rl.sources.logs.history import with_history
+from spec_rl.spec.sections import LogSection
 
 
 @dataclass
@@ -44,7 +45,7 @@ def terminal_states(states: Names, listed: list[str] | None, faults: list[Diagno
 
 
 def to_log(
-    rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, stated: LastStep | None, faults: list[Diagnostic]
+    rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, section: LogSection, faults: list[Diagnostic]
 ) -> Log:
     """`first` marks the episodes, and `terminated` says which of them ended, where no terminal state does."""
     last, size = first[1:] - 1, len(rows.states)
@@ -86,9 +87,10 @@ def to_log(
         action=None if rows.action is None else rows.action[steps],
         propensity=None if rows.propensity is None else rows.propensity[steps],
     )
+    log = with_history(log, section.history, is_open)
     dates = None if rows.step is None else rows.step[steps]
     faults += cuts.endings_at_a_limit(log, dates)
-    log = cuts.settled(log, is_open, dates, stated, flagged=rows.terminated is not None)
+    log = cuts.settled(log, is_open, dates, section.last_step, flagged=rows.terminated is not None)
     if not len(log.state):
         message = "No episode has a step: each holds only the state where it stopped."
         raise SpecError(error("empty-table", message, ("log",)))

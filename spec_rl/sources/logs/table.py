@@ -53,7 +53,7 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, formulas: Formulas, 
     refusals = unread.refusals(unused, unread.Reading(rows, first, terminated, terminal), section)
     faults += [refusal for role, refusal in refusals.items() if role not in unread.FOR_CHOOSING]
     stop_on_errors(faults)
-    log = to_log(rows, first, terminated, terminal, section.last_step, faults)
+    log = to_log(rows, first, terminated, terminal, section, faults)
     return replace(log, columns=columns, unread=tuple(refusals.values()))
 
 
