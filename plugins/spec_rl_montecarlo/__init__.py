@@ -9,7 +9,7 @@ class FirstVisitMC(Sampler):
     """Mean return after a state's first visit in each episode."""
 
     name = "first-visit-mc"
-    supports = Supports(task="evaluate", reads="log", undiscounted=True, cut_episodes=True)
+    supports = Supports(task="evaluate", reads="log", undiscounted=True, horizon=True, cut_episodes=True)
     every_visit: ClassVar[bool] = False
 
     confidence: Confidence = 0.95

@@ -1,6 +1,6 @@
 """The trace: each return as a sum, then each value as their mean."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -11,24 +11,27 @@ from spec_rl.numerics import Floats
 TERMS_SHOWN = 12
 
 
-def trace_lines(problem: Problem, every_visit: bool, values: Floats, after: Floats) -> Iterator[TraceLine]:
+def trace_lines(
+    problem: Problem, every_visit: bool, values: Floats, after: Callable[[int, int], float]
+) -> Iterator[TraceLine]:
     log, discount, cut = problem.log, problem.discount, problem.log.cut
     returns: dict[int, list[float]] = {}
     for episode, (first, last) in enumerate(pairwise(log.first_step)):
-        # A cut episode's last term is the value of the state where it was cut.
-        terms = np.append(log.reward[first:last], after[[episode] * int(cut[episode])])
-        weights, visited = discount ** np.arange(len(terms)), set()
+        weights, visited = discount ** np.arange(last - first + 1), set()
         for time, state in enumerate(log.state[first:last].tolist()):
             if every_visit or state not in visited:
                 visited.add(state)
-                returned = float((terms[time:] * weights[: len(terms) - time]).sum())
+                terms = log.reward[first + time : last][: problem.horizon]
+                if cut[episode] and len(terms) != problem.horizon:  # the value of the state where it was cut
+                    terms = np.append(terms, after(episode, len(terms)))
+                returned = float((terms * weights[: len(terms)]).sum())
                 returns.setdefault(state, []).append(returned)
                 yield TraceLine(
                     "episode {episode}, step {step}: G({state}) = "
-                    + _sum("rewards", len(terms) - time, discount)
+                    + _sum("rewards", len(terms), discount)
                     + " = {return}",
                     {"episode": episode + 1, "step": time + 1, "state": log.states[state], "discount": discount},
-                    {"rewards": terms[time : time + TERMS_SHOWN].tolist(), "return": returned},
+                    {"rewards": terms[:TERMS_SHOWN].tolist(), "return": returned},
                 )
     for state, found in sorted(returns.items()):
         yield TraceLine(

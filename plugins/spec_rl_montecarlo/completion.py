@@ -12,6 +12,29 @@ FEWEST_GROUPS = 128
 GROUP_CELLS = 600_000
 
 
+def donations(log: Log) -> tuple[Ints, Samples, Ints]:
+    """The unknown that completes each episode; the samples of those that are not states; and where each of them led."""
+    cut_at, states, none = np.maximum(log.last_state, 0), len(log.states), np.empty(0, int)
+    if not len(imputed := log.imputed_steps()):
+        return cut_at, Samples(none, np.empty(0), none, np.empty(0)), none
+    pairs, own = distinct(log.pair[imputed], len(log.pair_counts))
+    cut_at[log.imputed] = states + own
+    donors = log.donors()
+    node = np.searchsorted(pairs, np.arange(len(log.pair_counts)))[log.pair[donors]]
+    donated = Samples(states + node, np.zeros(len(donors)), owners(log.first_step)[donors], np.ones(len(donors)))
+    return cut_at, donated, log.next_state[donors]
+
+
+def grouped(episodes: int, groups: int) -> Ints:
+    return np.random.default_rng(0).permutation(episodes) % groups
+
+
+def error_and_skew(*effects: Floats) -> tuple[Floats, Floats]:
+    """From tables with a row for each figure, and each group's effect on it in the columns."""
+    error = np.sqrt(np.concatenate([np.einsum("sg,sg->s", part, part) for part in effects]))
+    return error, ratio(np.concatenate([np.einsum("sg,sg,sg->s", part, part, part) for part in effects]), error**3, 0)
+
+
 class Completion:
     """How much each mean return leans on the others.
 
@@ -19,17 +42,11 @@ class Completion:
     """
 
     def __init__(self, log: Log, batches: list[Samples], visits: Ints) -> None:
-        self.log, self.cut_at, states = log, np.maximum(log.last_state, 0), len(log.states)
-        if len(imputed := log.imputed_steps()):
-            pairs, own = distinct(log.pair[imputed], len(log.pair_counts))
-            self.cut_at[log.imputed] = states + own
-            donors = log.donors()
-            node = np.searchsorted(pairs, np.arange(len(log.pair_counts)))[log.pair[donors]]
-            episode = owners(log.first_step)[donors]
-            donated = Samples(states + node, np.zeros(len(donors)), episode, np.ones(len(donors)))
-            visits = np.append(visits, np.bincount(node))
+        self.log, states = log, len(log.states)
+        self.cut_at, donated, led_to = donations(log)
+        visits = np.append(visits, np.bincount(donated.state - states))
         self.parts = [(samples, self.cut_at[samples.episode]) for samples in batches]
-        self.parts += [(donated, log.next_state[donors])] if len(imputed) else []
+        self.parts += [(donated, led_to)] if len(led_to) else []
 
         size = len(visits)
         keys = np.concatenate([(s.state * np.int64(size) + cut_at)[s.rest > 0] for s, cut_at in self.parts])
@@ -55,7 +72,7 @@ class Completion:
         """
         size, episodes, known = len(solved), len(start.seen), np.nan_to_num(solved)
         groups = min(episodes, max(min(GROUPS, GROUP_CELLS // size), FEWEST_GROUPS))
-        group = np.random.default_rng(0).permutation(episodes) % groups
+        group = grouped(episodes, groups)
         scale = ratio(np.ones(size), np.sqrt(self.visits * np.maximum(self.visits - 1.0, 0)), 0)
         effect = np.zeros(groups * size)
         for samples, cut_at in self.parts:
@@ -65,6 +82,5 @@ class Completion:
 
         own = total(start.completed(known[self.cut_at]) - start_value, group, groups)
         leaning = np.einsum("s,sg->g", total(start.rest, self.cut_at, size), effect)
-        parts = effect[: len(self.log.states)], (own + leaning)[None] / np.sqrt(episodes * max(episodes - 1, 1))
-        error = np.sqrt(np.concatenate([np.einsum("sg,sg->s", part, part) for part in parts]))
-        return error, ratio(np.concatenate([np.einsum("sg,sg,sg->s", part, part, part) for part in parts]), error**3, 0)
+        of_start = (own + leaning)[None] / np.sqrt(episodes * max(episodes - 1, 1))
+        return error_and_skew(effect[: len(self.log.states)], of_start)

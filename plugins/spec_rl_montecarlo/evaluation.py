@@ -1,11 +1,12 @@
 """Mean returns, and their confidence intervals."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from spec_rl import TRACE_LINES, Diagnostic, Log, Problem, Result, listing, warning
+from spec_rl import TRACE_LINES, Diagnostic, Log, Problem, Result, Stages, listing, warning
 from spec_rl.numerics import (
     NO_SPREAD,
     Floats,
@@ -19,11 +20,13 @@ from spec_rl.numerics import (
 )
 from spec_rl_montecarlo.arithmetic import trace_lines
 from spec_rl_montecarlo.completion import Completion
+from spec_rl_montecarlo.horizon import StagedReturns
 from spec_rl_montecarlo.samples import Samples, collect, from_start
 
 
 class MeanReturns:
     def __init__(self, log: Log, discount: float, every_visit: bool) -> None:
+        self.log, self.discount = log, discount
         size, self.batches = len(log.states), collect(log, discount, every_visit)
         self.visits, sums = np.zeros(size, np.int64), np.zeros(size)
         for samples in self.batches:
@@ -37,23 +40,45 @@ class MeanReturns:
         """The value of what follows each episode's recording."""
         self.figures = np.append(self.values, mean_value(log.start, self.values))
         """The values, and last the start value."""
+        self.completes = self.completion is not None
+
+    @cached_property
+    def start(self) -> Samples:
+        return from_start(self.log, self.discount)
+
+    def value_after(self, episode: int, steps: int) -> float:
+        return float(self.after[episode])
+
+    def errors(self) -> tuple[Floats, Floats]:
+        assert self.completion is not None
+        return self.completion.errors(self.solved, self.start, self.figures[-1])
+
+
+Means = MeanReturns | StagedReturns
+
+
+def _means(problem: Problem, every_visit: bool) -> Means:
+    if problem.horizon is None:
+        return MeanReturns(problem.log, problem.discount, every_visit)
+    return StagedReturns(problem.log, problem.discount, every_visit, problem.horizon)
 
 
 def evaluate(problem: Problem, every_visit: bool, confidence: float) -> Result:
     log = problem.log
-    means = first = MeanReturns(log, problem.discount, every_visit=False)
-    intervals = _intervals(first, from_start(log, problem.discount), confidence)
+    means = first = _means(problem, every_visit=False)
+    intervals = _intervals(first, confidence)
     doubts = list(_missing_intervals(log, first, intervals))
     if every_visit:
         # Only first visits are independent, so their interval is extended by as much as the two means differ.
-        means = MeanReturns(log, problem.discount, every_visit=True)
+        means = _means(problem, every_visit=True)
         gap = means.figures - first.figures
         doubts += _disagreement(log, gap, intervals)
         intervals += np.stack([np.minimum(gap, 0), np.maximum(gap, 0)], axis=1)
-    lines = trace_lines(problem, every_visit, means.values, means.after)
+    lines = trace_lines(problem, every_visit, means.values, means.value_after)
     low, high = intervals[-1].tolist()
     return Result(
         means.values,
+        stages=Stages(means.stages, None) if isinstance(means, StagedReturns) else None,
         visits=means.visits,
         intervals=intervals[:-1],
         start_interval=None if np.isnan(low) else (low, high),
@@ -62,10 +87,11 @@ def evaluate(problem: Problem, every_visit: bool, confidence: float) -> Result:
     )
 
 
-def _intervals(first: MeanReturns, start: Samples, confidence: float) -> Floats:
+def _intervals(first: Means, confidence: float) -> Floats:
     """One row for each state, and one for the start value."""
+    start = first.start
     figures, samples, after = first.figures, np.append(first.visits, len(start.seen)), np.nan_to_num(first.after)
-    if first.completion is None and (sign := _sign_of_successes(first.batches)):
+    if not first.completes and (sign := _sign_of_successes(first.batches)):
         return sign * proportion_intervals(sign * figures, samples, confidence)[:, ::sign]
 
     def spread_of(batch: Samples) -> Spread:
@@ -74,12 +100,12 @@ def _intervals(first: MeanReturns, start: Samples, confidence: float) -> Floats:
     whole = start._replace(state=np.full(len(start.seen), len(first.values)))
     pooled = Spread.pooled(on_threads(spread_of, first.batches))
     spread = Spread.pooled([pooled, spread_of(whole)])
-    if first.completion is None:
+    if not first.completes:
         error, skew = np.sqrt(ratio(spread.second, samples * (samples - 1.0))), spread.skew
     else:
-        error, skew = first.completion.errors(first.solved, start, figures[-1])
+        error, skew = first.errors()
     unseen = ratio(spread.thin, samples)[:, None] * pooled.typical
-    return skewed_intervals(figures, error, skew, samples, unseen, confidence, curved=first.completion is not None)
+    return skewed_intervals(figures, error, skew, samples, unseen, confidence, curved=first.completes)
 
 
 def _sign_of_successes(batches: list[Samples]) -> int:
@@ -90,7 +116,7 @@ def _sign_of_successes(batches: list[Samples]) -> int:
     return 0
 
 
-def _missing_intervals(log: Log, first: MeanReturns, intervals: Floats) -> Iterator[Diagnostic]:
+def _missing_intervals(log: Log, first: Means, intervals: Floats) -> Iterator[Diagnostic]:
     missing = np.isnan(intervals[:-1, 0]) & ~np.isnan(first.values)
     if (once := missing & (first.visits == 1)).any():
         message = f"Only one episode visits {listing(log.states.take(once))}, so there is no interval. Record more."

@@ -10,6 +10,7 @@ from spec_rl.estimation.markov import markov_shifts
 from spec_rl.estimation.valuation import Valuation
 from spec_rl.numerics import count, seen_returns
 from spec_rl.problem import Discounted, Log, Policy, Problem, Result, Undiscounted
+from spec_rl.problem.arrays import positions
 from spec_rl.problem.findings import Assumptions, Baseline, OffPolicy
 
 MOST_BIAS = 0.75
@@ -29,7 +30,10 @@ def tested(problem: Problem, result: Result, optimized: bool, from_returns: bool
         return result
     if optimized and result.choice is not None and problem.choices.has_choices:
         policy = Policy.choosing(problem.choices, result.choice)
-    observed, beyond = _extrapolation(problem, policy, headline)
+    if from_returns and policy is None and problem.horizon is not None:
+        observed, beyond = _within_the_horizon(problem, problem.horizon, headline)
+    else:
+        observed, beyond = _extrapolation(problem, policy, headline)
     share = abs(beyond) / (abs(observed) + abs(beyond)) if beyond else 0.0
 
     low, high = result.start_interval or (math.nan, math.nan)
@@ -72,6 +76,16 @@ def _extrapolation(problem: Problem, policy: Policy | None, start_value: float) 
     # The start value is not the counted one, so it is split in the same proportion, where that has a meaning.
     observed = start_value * observed / counted if 0 <= observed / (counted or math.nan) <= 1 else observed
     return observed, start_value - observed
+
+
+def _within_the_horizon(problem: Problem, horizon: int, start_value: float) -> tuple[float, float]:
+    """The same two parts, for mean returns under a horizon."""
+    log = problem.log
+    if not log.cut.any():
+        return start_value, 0.0
+    counted = replace(log, reward=log.reward * (positions(log.first_step) < horizon))
+    observed = float(seen_returns(counted, problem.discount).mean())
+    return (start_value, 0.0) if math.isclose(observed, start_value) else (observed, start_value - observed)
 
 
 def _unless_too_rare(log: Log, result: Result) -> Result:

@@ -86,6 +86,11 @@ def _refusals(problem: Problem, supports: Supports) -> Iterator[Diagnostic]:
             yield refuse(
                 'evaluates a policy, and this model has choices. Add a `policy`, such as "uniform".', "algorithm"
             )
+        if supports.reads == "log" and problem.horizon is not None:
+            if source.final_value is not None and source.final_value.any():
+                yield refuse("sees only simulated rewards, so it cannot honour `final_value`.", "algorithm")
+            if problem.policy is not None and problem.policy.stages is not None:
+                yield refuse("cannot simulate a `policy` that changes with the stage.", "policy")
     else:
         yield from (refuse(*reason) for reason in _refusals_of_log(problem, source, supports))
 
@@ -98,7 +103,8 @@ def _refusals_of_log(problem: Problem, log: Log, supports: Supports) -> Iterator
             yield "needs the log's actions. Name their column in `columns`.", "log"
         if not supports.cut_episodes and log.cut.any():
             yield "needs whole episodes, and this log has cut ones.", "log"
-    if isinstance(problem.optimality, FiniteHorizon | Average):
+    returns_alone = supports.reads == "log" and supports.task == "evaluate"
+    if isinstance(problem.optimality, FiniteHorizon | Average) and not returns_alone:
         counted = count(log)
         if (unknown := counted.unknown if problem.policy is None else counted.tried(problem.policy)[1] > 0).any():
             missing = listing(counted.model.states.take(unknown))
