@@ -66,8 +66,8 @@ def _columns(
             columns["count"] = pl.Series(log.action_counts).gather(pair)
     if result.gains is not None:
         columns["gain"] = result.gains + 0.0
-    if result.intervals is not None:
-        columns["low"], columns["high"] = result.intervals[state].T
+    if result.intervals is not None:  # under a horizon, they are the first decision's
+        columns["low"], columns["high"] = np.where(first + stage == 0, result.intervals[state].T, np.nan)
     if result.visits is not None:
         columns["visits"] = result.visits[state]
     if (baseline := result.finding(Baseline)) and not result.stages:

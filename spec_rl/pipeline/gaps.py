@@ -33,6 +33,7 @@ def without_gaps(problem: Problem, result: Result) -> Result:
         values=np.where(first, np.nan, result.values),
         q=None if result.q is None else np.where(spread(first, model.first_pair), np.nan, result.q),
         choice=None if result.choice is None else np.where(first, -1, result.choice),
+        intervals=None if result.intervals is None else np.where(first[:, None], np.nan, result.intervals),
         stages=Stages(np.where(unknown, np.nan, values), None if choice is None else np.where(unknown, -1, choice)),
     ).with_note(
         f"The rules do not cover a decision in {listing(model.states.take(model.gaps.distance == 0))}, and none is made"

@@ -76,6 +76,13 @@ def test_the_interval_holds(lengths):
     assert 89 <= held <= 99
 
 
+def test_an_interval_stands_only_beside_its_own_value():
+    rules = {"state": {"n": "0..3"}, "random": {"up": "bernoulli(0.5)"}, "next": {"n": "n + up"}, "reward": "n"}
+    spec = {"discount": 1, "horizon": 3, "rules": rules | {"start": {"n": 0}}}
+    table = spec_rl.solve(spec, "first-visit-mc", episodes=500).to_frame()
+    assert table.drop_nulls("low").select("stage", "state").rows() == [(0, "n=0")]
+
+
 def test_the_trace_stops_at_the_horizon():
     spec = episodes("A+1 -> B+2 -> B+4 -> end", "A+3 -> B", horizon=2)
     lines = list(map(str, spec_rl.solve(spec, trace=True).trace))

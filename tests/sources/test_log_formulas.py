@@ -100,6 +100,10 @@ def test_dropped_rows_leave_no_trace(log):
     assert (list(found.states), list(found.actions), list(found.reward)) == (["9", "10"], ["go"], [1, 2])
 
 
+def test_only_where_uses_a_column(log):
+    assert steps(log("x 1 2 3", one_step=True, where="x > 1", let={"state": "'a'", "reward": 1})) == [("a", 1)] * 2
+
+
 def test_a_closing_row_may_leave_a_formulas_cells_blank(log):
     assert steps(log("episode,state,x 1,a,2 1,z,", terminal=["z"], let={"reward": "2 * x"})) == [("a", 4)]
 
@@ -150,6 +154,7 @@ def test_a_faulty_cell_is_reported_where_it_is(log, row, keys, code, column):
         ({"let": {"a": "bin(reward, [unit_price])"}}, "invalid-formula", "Only parameters"),
         ({"let": {"a": "state"}, "columns": {"reward": "a"}}, "invalid-formula", "needs numbers"),
         ({"terminal": "gone"}, "unknown-name", 'terminal = ["gone"]'),
+        ({"where": "bin(reward, [2]) == 'low'"}, "unknown-name", '"<2", "2+"'),
         ({"terminal": 3}, "invalid-value", "list"),
     ],
 )

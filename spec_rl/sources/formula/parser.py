@@ -143,7 +143,8 @@ class Parser:
 
     def _label(self, tree: ast.expr, name: str) -> Node:
         if name not in self.scope.labels:
-            hint = suggestion(name, self.scope.labels) or " Add it to a variable's list."
+            known = f" The names are {listing(self.scope.labels, 10)}." if self.scope.labels else ""
+            hint = suggestion(name, self.scope.labels) or known or " Add it to a variable's list."
             raise SpecError(error("unknown-name", f"No variable can be {quoted(name)}.{hint}", self.at(tree)))
         return self._make(tree, "constant", value=self.scope.label(name), kind="name")
 

@@ -12,7 +12,7 @@ from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, present
 from spec_rl.problem.spelling import plain_spelling
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.formula.nodes import Columns, Node, culprit, evaluate, why_undefined
-from spec_rl.sources.logs.formulas import WHERE, Formulas, Use
+from spec_rl.sources.logs.formulas import TERMINAL, WHERE, Formulas, Use
 from spec_rl.sources.logs.roles import COMPUTED, KINDS, Computed
 from spec_rl.sources.tables import cells, coding
 from spec_rl.sources.tables.header import Kind, Layout, Roles
@@ -192,9 +192,10 @@ class ShapedTable(TableReader):
         values = self.values(node, may_be_blank=kind != "flag")
         if kind in ("number", "flag"):
             return pl.Series(values if kind == "number" else values != 0)
-        column = pl.Series(values, nan_to_null=True)
         if node.kind == "name":
-            return _categorical(pl.Series(self._scope.labels, dtype=pl.String), column.cast(pl.UInt32))
+            codes = pl.Series(values).cast(pl.UInt32, strict=False)
+            return _categorical(pl.Series(self._scope.labels, dtype=pl.String), codes)
+        column = pl.Series(values, nan_to_null=True)
         whole = column.cast(pl.Int64, strict=False)  # far quicker to code than fractions, which go by way of text
         return whole if whole.cast(pl.Float64).equals(column) else column
 
@@ -210,7 +211,11 @@ class ShapedTable(TableReader):
             for part, rows, first in zip(self._parts, shares, self.first_row)
         ]
         self.first_row, self.rows = offsets(np.array(list(map(len, shares)))), len(self.kept)
-        self._columns = pl.DataFrame(self._columns).filter(pl.Series(wanted)).to_dict()
+        nodes = [*map(self._node, self.formulas.let), self.conditions.get(TERMINAL)]
+        for name in set(self.formulas.columns).difference(*(node.reads for node in nodes if node)):
+            del self._columns[f"{_role(name)} 0"]  # only `where` needed it
+        if self._columns:
+            self._columns = pl.DataFrame(self._columns).filter(pl.Series(wanted)).to_dict()
         for key, column in self._columns.items():
             if isinstance(column.dtype, pl.Categorical):
                 self._columns[key] = _categorical(column.dtype.categories.to_series(), column.to_physical())

@@ -1,6 +1,6 @@
 """From rows in the order of their episodes to a log: which rows are steps, and how each episode ended."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +30,8 @@ class StepRows:
     step: Array | None = None
     terminated: Flags | None = None
     truncated: Flags | None = None
+    computed: Collection[str] = ()
+    """The roles that formulas play."""
 
 
 def terminal_states(states: Names, listed: list[str] | None, faults: list[Diagnostic]) -> Flags:
@@ -100,6 +102,11 @@ def to_log(
 def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, faults: list[Diagnostic]) -> None:
     def blank(role: str) -> Callable[[int], Diagnostic]:
         message = f"This step has no {role}. Fill it in or, if this state ends the episode, list it in `terminal`."
+        if role in rows.computed:
+            message = (
+                f"This cell is blank, so the step has no {role}. Fill it in, test for it as in `0 if x == '' else x`"
+                " or, if this state ends the episode, list it in `terminal`."
+            )
         return lambda row: error("blank-cell", message, rows.place(row, role))
 
     def paid_at_end(index: int) -> Diagnostic:

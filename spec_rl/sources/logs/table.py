@@ -30,6 +30,7 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, formulas: Formulas, 
     table = ShapedTable(*unread.including(candidates, matched, layout), formulas, computed, complaints)
     columns = {role: titles[0] if len(titles := table.titles(role)) == 1 else titles for role in roles}
     rows, episode = _read(table, roles)
+    rows.computed = computed
     faults += complaints
     stop_on_errors(faults)
     unused = unread.read(table, candidates, rows, complaints)
