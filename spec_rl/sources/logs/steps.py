@@ -1,6 +1,6 @@
 """From rows in the order of their episodes to a log: which rows are steps, and how each episode ended."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,8 @@ from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, present
 from spec_rl.problem.names import sole_action
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.logs import cuts
-from spec_rl.spec.sections import LastStep
+from spec_rl.sources.logs.history import with_history
+from spec_rl.spec.sections import LogSection
 
 
 @dataclass
@@ -29,6 +30,8 @@ class StepRows:
     step: Array | None = None
     terminated: Flags | None = None
     truncated: Flags | None = None
+    computed: Collection[str] = ()
+    """The roles that formulas play."""
 
 
 def terminal_states(states: Names, listed: list[str] | None, faults: list[Diagnostic]) -> Flags:
@@ -44,7 +47,7 @@ def terminal_states(states: Names, listed: list[str] | None, faults: list[Diagno
 
 
 def to_log(
-    rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, stated: LastStep | None, faults: list[Diagnostic]
+    rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, section: LogSection, faults: list[Diagnostic]
 ) -> Log:
     """`first` marks the episodes, and `terminated` says which of them ended, where no terminal state does."""
     last, size = first[1:] - 1, len(rows.states)
@@ -86,9 +89,10 @@ def to_log(
         action=None if rows.action is None else rows.action[steps],
         propensity=None if rows.propensity is None else rows.propensity[steps],
     )
+    log = with_history(log, section.history, is_open)
     dates = None if rows.step is None else rows.step[steps]
     faults += cuts.endings_at_a_limit(log, dates)
-    log = cuts.settled(log, is_open, dates, stated, flagged=rows.terminated is not None)
+    log = cuts.settled(log, is_open, dates, section.last_step, flagged=rows.terminated is not None)
     if not len(log.state):
         message = "No episode has a step: each holds only the state where it stopped."
         raise SpecError(error("empty-table", message, ("log",)))
@@ -98,6 +102,11 @@ def to_log(
 def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, faults: list[Diagnostic]) -> None:
     def blank(role: str) -> Callable[[int], Diagnostic]:
         message = f"This step has no {role}. Fill it in or, if this state ends the episode, list it in `terminal`."
+        if role in rows.computed:
+            message = (
+                f"This cell is blank, so the step has no {role}. Fill it in, test for it as in `0 if x == '' else x`"
+                " or, if this state ends the episode, list it in `terminal`."
+            )
         return lambda row: error("blank-cell", message, rows.place(row, role))
 
     def paid_at_end(index: int) -> Diagnostic:
