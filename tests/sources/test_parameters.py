@@ -104,3 +104,10 @@ def test_a_parameters_file_is_an_input_and_reaches_workers(write):
     spec = write("data/spec.toml", text + '[rules]\nstate = { row = "0..0" }\nreward = "q[row]"\n')
     assert run("solve", spec, "--output", "data/life.csv").exit_code != 0
     assert [result.start_value for result in spec_rl.run(spec, jobs=2)] == [4, 8]
+
+
+def test_a_logs_formulas_read_parameters_by_name(write):
+    write("sales.csv", "episode,state,plan\n1,a,gold\n1,b,plain\n2,a,plain\n")
+    log = {"file": "sales.csv", "ending": "terminated", "let": {"reward": "fee[plan]"}}
+    result = spec_rl.solve({"discount": 1, "parameters": {"fee": {"plain": 1, "gold": 10}}, "log": log})
+    assert result.to_dict()["values"] == {"a": 6, "b": 1} and "unused-parameter" not in codes(result.diagnostics)
