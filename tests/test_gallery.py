@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from scipy.stats import poisson
+from scipy.stats import lognorm, poisson
 
 from support import SPECS, run
 
@@ -67,6 +67,18 @@ def test_queue_admission():
         return 20 * 0.45 * (1 - share[-1]) - 0.5 * share @ np.arange(threshold + 1)
 
     assert expected("queue-admission")["gain"] == pytest.approx(max(map(gain, range(31))), abs=1e-6)
+
+
+def test_savings():
+    law = lognorm(0.3, scale=np.exp(-0.045))
+    incomes = [7 * law.expect(lb=law.ppf(k / 7), ub=law.ppf((k + 1) / 7)) for k in range(7)]
+    cash, spent, values = np.linspace(0.25, 8, 156), np.linspace(0.02, 1, 50), np.zeros(156)
+    later = 1.03 * np.outer(cash, 1 - spent)[..., None] + incomes
+    for _ in range(400):
+        q = np.log(np.outer(cash, spent)) + 0.95 * np.interp(later, cash, values).mean(axis=2)
+        values = q.max(axis=1)
+    assert expected("savings")["start_value"] == pytest.approx(np.interp(1, cash, values), abs=1e-5)
+    assert expected("savings")["policy"] == {f"cash={cash[i]:g}": f"spent={spent[q[i].argmax()]:g}" for i in (10, 75)}
 
 
 def test_seat_pricing():

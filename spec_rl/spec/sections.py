@@ -92,19 +92,36 @@ class LogSection(Section):
     one_step: bool = Field(False, description="Every row is a terminated episode of its own.")
 
 
+class Real(Section):
+    """A real variable, on evenly spaced points that include both ends."""
+
+    low: Formula = Field(alias="from")
+    high: Formula = Field(alias="to")
+    points: Formula
+
+
 Value = Annotated[AsText[str] | AsOther[float], by_shape("text", wanted="a number or a name")]
 Range = Annotated[
-    AsList[list[Value]] | AsText[str], by_shape("list", "text", wanted='"low..high", or a list of numbers or names')
+    AsList[list[Value]] | AsText[str] | AsTable[Real],
+    by_shape("list", "text", "table", wanted='"low..high", a list of numbers or names, or { from, to, points }'),
 ]
 Distribution = Annotated[
     AsTable[dict[Name, Formula]] | AsText[str],
     by_shape("table", "text", wanted="a distribution or a table of outcomes"),
 ]
 Assignments = dict[str, Formula]
+FirstValue = Annotated[
+    AsTable[dict[Name, Formula]] | AsText[str] | AsOther[float],
+    by_shape("table", "text", wanted="a number, a formula or a draw"),
+]
+FirstStates = Annotated[
+    AsTable[dict[str, FirstValue]] | AsList[list[dict[str, FirstValue]]],
+    by_shape("table", "list", wanted="a table with a value for each variable, or a list of those"),
+]
 
 
 class RulesSection(Section):
-    state: dict[str, Range] = Field(min_length=1, description='Each variable\'s range: "low..high" or a list.')
+    state: dict[str, Range] = Field(min_length=1, description='Each variable\'s range: "low..high", a list, or real.')
     action: dict[str, Range] = Field({}, description="Each decision's range, which may depend on the state.")
     random: dict[str, Distribution] = Field({}, description='Draws, such as "poisson(3)".')
     let: Assignments = Field({}, description="Names for formulas.")
@@ -113,7 +130,7 @@ class RulesSection(Section):
     terminal: str | None = Field(None, description="A condition on the state.")
     allowed: str | None = Field(None, description="A condition on the state and the action.")
     final_value: Formula | None = Field(None, description="What the last state is worth, under a horizon.")
-    start: Assignments | None = Field(None, description="The first state. Only what it can reach is built.")
+    start: FirstStates | None = Field(None, description="The first state, or a list. Only what it reaches is built.")
     policy: Assignments | None = Field(None, description="A rule of thumb, reported as the optimum's baseline.")
 
 

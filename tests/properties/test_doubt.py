@@ -42,6 +42,25 @@ def test_the_true_mean_lies_within_the_doubt(draw, reward):
     assert abs(model.reward[0] - truth) <= doubt(model) + 1e-12 * abs(truth)
 
 
+@pytest.mark.parametrize("reward", ["d", "d * d", "1e15 * (d > 70)", "-1e25 * (d < -25)"])
+@pytest.mark.parametrize(
+    ("draw", "law"),
+    [
+        ("normal(10, 3, step=0.5)", stats.norm(10, 3)),
+        ("lognormal(1, 0.4, step=0.5)", stats.lognorm(0.4, scale=math.e)),
+        ("gamma(2, 1.5, step=0.5)", stats.gamma(2, scale=1.5)),
+        ("negative_binomial(2.5, 0.5)", stats.nbinom(2.5, 0.5)),
+    ],
+)
+def test_the_true_mean_of_a_rounded_draw_lies_within_the_doubt(draw, law, reward):
+    model, d = model_of(draw, reward), np.arange(-200, 2000, 0.5)
+    chance = np.where(d < law.median(), law.cdf(d + 0.25) - law.cdf(d - 0.25), law.sf(d - 0.25) - law.sf(d + 0.25))
+    chance = law.pmf(d) if hasattr(law, "pmf") else chance
+    truth = math.fsum(chance * eval(reward, {"d": d}))
+    assert abs(model.reward[0] - truth) <= doubt(model) + 1e-12 * abs(truth)
+    assert doubt(model) < 1e-6 or "1e" in reward
+
+
 def test_a_tail_is_followed_through_other_draws():
     model = model_of("poisson(3)", "1e9 * (e > 40)", e="binomial(d, 0.9)")
     assert model.reward[0] == 0 and 1e9 * stats.poisson.sf(40, 2.7) <= doubt(model) < 1e-15

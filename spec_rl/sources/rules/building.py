@@ -9,7 +9,7 @@ from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, SpecError, error
 from spec_rl.numerics import Graph
 from spec_rl.problem import Model, Names, Outcomes, Policy
-from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, distinct, per_run, spread
+from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, distinct, per_run, ratio, spread
 from spec_rl.problem.gaps import Gaps
 from spec_rl.problem.model import evenly, settled, total_doubt
 from spec_rl.problem.names import sole_action
@@ -18,12 +18,13 @@ from spec_rl.sources.formula.nodes import Columns, evaluate
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.rules.distributions import DEEP_TAIL
 from spec_rl.sources.rules.expansion import Expansion, expand
-from spec_rl.sources.rules.explanation import explain, out_of_range, situation, undefined
+from spec_rl.sources.rules.explanation import explain, situation, undefined
 from spec_rl.sources.rules.groups import take
 from spec_rl.sources.rules.outcomes import Elimination
 from spec_rl.sources.rules.payouts import RealRewards
 from spec_rl.sources.rules.program import Program, compile_rules
 from spec_rl.sources.rules.search import search
+from spec_rl.sources.rules.start import first_states
 from spec_rl.sources.rules.tails import folding_errors
 from spec_rl.sources.rules.variables import alike, matches, named
 from spec_rl.spec.sections import RulesSection
@@ -41,23 +42,23 @@ def build_rules(
     folded = [draw for draw in program.draws if draw.family.at_least]
     hiding = model.misplaced is not None and len(model.states) < program.space.size
     if model.is_approximate and folded and (endless or hiding or any(draw.cap for draw in folded)):
-        deeper = replace(program, draws=[replace(draw, tail=DEEP_TAIL) for draw in program.draws])
+        deeper = replace(program, draws=[draw.down_to(DEEP_TAIL) for draw in program.draws])
         with suppress(SpecError):  # the rules need not cover so rare an outcome
             return _built(deeper, section, scope, horizon)
     return model, policy
 
 
 def _built(program: Program, section: RulesSection, scope: Scope, horizon: int | None) -> tuple[Model, Policy | None]:
-    elimination, start = Elimination(program), _start(program, scope)
+    elimination, start = Elimination(program), first_states(program, scope)
     if start is None and program.space.size > limits.STATES:
         fault = (
             f"There are {program.space.size:,} states, and the limit is {limits.STATES:,};"
             " a `start` builds only those it reaches"
         )
         raise SpecError(program.space.too_large(fault))
-    index = np.arange(program.space.size) if start is None else search(elimination, start)
+    index = np.arange(program.space.size) if start is None else search(elimination, start.states)
     model, faulty, actions = _assemble(elimination, index)
-    distance = np.zeros(len(index), int) if start is None else _steps(Graph.of(model), index == start)
+    distance = np.zeros(len(index), int) if start is None else _steps(Graph.of(model), start.over(index) > 0)
     if not (reached := distance >= 0).all():
         model, index, faulty, distance = model.among(reached), index[reached], faulty[reached], distance[reached]
 
@@ -81,24 +82,14 @@ def _built(program: Program, section: RulesSection, scope: Scope, horizon: int |
         states=named(states, program.labels),
         outcomes=_as_stored(model.outcomes),
         lazy_payouts=LazyPayouts(real) if elimination.drawn_terms else None,
-        start=evenly(~model.terminal if start is None else index == start),
+        start=evenly(~model.terminal) if start is None else start.over(index),
         default_start=start is None,
         final_value=_final_value(program, states, model.terminal & ~faulty),
         reward_error=total_doubt(model.reward_error),
         misplaced=total_doubt(model.misplaced),
         gaps=gaps,
     )
-    return model, None if taken is None else Policy(taken.astype(float))
-
-
-def _start(program: Program, scope: Scope) -> int | None:
-    if program.start is None:
-        return None
-    values = [np.array(scope.constant(node)) for node in program.start]
-    for variable, node, value in zip(program.space.variables, program.start, values):
-        if variable.position(value) < 0:
-            raise SpecError(out_of_range(program, "start", variable, node, {}))
-    return int(program.space.index(values))
+    return model, None if taken is None else Policy(taken)
 
 
 def _steps(graph: Graph, sources: Flags) -> Ints:
@@ -167,15 +158,18 @@ def _final_value(program: Program, states: Columns, terminal: Flags) -> Floats |
     return np.where(terminal, 0, evaluate(program.final_value, dict(states)))
 
 
-def _policy(program: Program, model: Model, states: Columns, actions: Columns) -> tuple[Flags | None, Flags]:
-    """The pairs that the `policy` takes, and the states where it takes none although it should."""
+def _policy(program: Program, model: Model, states: Columns, actions: Columns) -> tuple[Floats | None, Flags]:
+    """The chance that the `policy` takes each pair, and the states where it takes none although it should."""
     if program.policy is None:
         return None, np.zeros(len(model.states), bool)
-    taken = np.ones(len(model.reward), bool)
-    for values, formula in zip(actions.values(), program.policy):
-        wanted = np.broadcast_to(evaluate(formula, dict(states)), len(model.states))
-        taken &= matches(spread(wanted, model.first_pair), values[model.pair_action], values)
-    return taken, ~per_run(np.logical_or, taken, model.first_pair) & ~model.terminal
+    taken = np.ones(len(model.reward))
+    for action, values, formula in zip(program.actions, actions.values(), program.policy):
+        wanted = spread(np.broadcast_to(evaluate(formula, dict(states)), len(model.states)), model.first_pair)
+        offered = values[model.pair_action]
+        taken *= action.points.share(wanted, offered) if action.points else matches(wanted, offered, values)
+    # Of two points of a real action, `allowed` may have left only one.
+    available = per_run(np.add, taken, model.first_pair)
+    return ratio(taken, spread(available, model.first_pair), 0), (available == 0) & ~model.terminal
 
 
 def _stuck(program: Program, state: Columns) -> Diagnostic:

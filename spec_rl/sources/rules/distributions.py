@@ -16,7 +16,9 @@ TAIL = 1e-12
 DEEP_TAIL = 1e-60
 """The same, where so rare an outcome may matter."""
 LEFT_OUT = 1e-19
-"""The most chance that lies outside `_around`."""
+"""The most chance that lies outside a family's `support`."""
+RAREST_QUANTILE = 1e-300
+"""SciPy's quantiles lose their digits beyond this."""
 
 
 class Family(NamedTuple):
@@ -33,6 +35,12 @@ class Family(NamedTuple):
     """Where `support` may leave outcomes out: a range outside which lies at most the chance that is given first."""
     at_least: Callable[..., Floats] | None = None
     """Where there is no last outcome: the chance of one well above the mean, or of any after it."""
+    value: Callable[..., Floats] = lambda k, *_: k
+    """What each outcome stands for, where the distribution is really over other numbers."""
+    step: float | None = None
+    """There: how far apart those are, or NaN if unevenly."""
+    heavy: bool = False
+    """Whether a deep tail is many times as long as the rest."""
 
     def listed(self, tail: float, *arguments: Floats) -> tuple[Floats | int, Floats | int]:
         """The range of the outcomes to work out, for a `tail` to be folded."""
@@ -122,6 +130,34 @@ def _geometric_extent(chance: float, p: Floats) -> tuple[int, Floats]:
     return 1, 1 + np.ceil(math.log(chance) / np.log1p(-np.clip(p, 1e-300, 1)))
 
 
+def _negative_binomial(k: Floats, n: Floats, p: Floats) -> Floats:
+    from scipy.special import betaln
+
+    return np.exp(_log_power(p, n) + _log_power(_complement(p), k) - np.log(n + k) - betaln(n, k + 1))
+
+
+def _negative_binomial_at_least(k: Floats, n: Floats, p: Floats) -> Floats:
+    from scipy.special import betainc
+
+    return np.asarray(betainc(k, n, _complement(p)))
+
+
+def _negative_binomial_extent(chance: float, n: Floats, p: Floats) -> tuple[Floats, Floats]:
+    """It is a Poisson whose mean is a gamma, and each of the two is given half of the chance."""
+    from scipy.special import gammainccinv, gammaincinv
+
+    chance, shape, scale = max(chance, RAREST_QUANTILE), np.maximum(n, 1e-300), 1 / np.clip(p, 1e-100, 1) - 1
+    low, high = (scale * quantile(shape, chance / 4) for quantile in (gammaincinv, gammainccinv))
+    return _poisson_extent(chance / 2, low)[0], _poisson_extent(chance / 2, high)[1]
+
+
+def _hypergeometric(k: Floats, population: Floats, successes: Floats, draws: Floats) -> Floats:
+    choices = [(successes, k), (population - successes, draws - k), (population, draws)]
+    ways = [_factorial(n) / _factorial(r) / _factorial(n - r) for n, r in choices]
+    logs = [_log_factorial(n) - _log_factorial(r) - _log_factorial(n - r) for n, r in choices]
+    return _most_exact(ways[0] * ways[1] / ways[2], logs[0] + logs[1] - logs[2])
+
+
 FAMILIES = {
     "bernoulli": Family(
         ("p",), "p from 0 to 1", _chance, lambda p: (0, 1), lambda k, p: np.where(k == 1, p, _complement(p))
@@ -152,9 +188,25 @@ FAMILIES = {
         _geometric_extent,
         lambda k, p: _complement(p) ** (k - 1),
     ),
+    "negative_binomial": Family(
+        ("n", "p"),
+        "an n from 0 up, and p above 0 and at most 1",
+        lambda n, p: (n >= 0) & (p > 0) & (p <= 1),
+        lambda n, p: _negative_binomial_extent(LEFT_OUT, n, p),
+        lambda k, n, p: np.where(n == 0, k == 0, _negative_binomial(k, n, p)),
+        _negative_binomial_extent,
+        _negative_binomial_at_least,
+    ),
+    "hypergeometric": Family(
+        ("population", "successes", "draws"),
+        "whole numbers from 0 up, with successes and draws at most the population",
+        lambda *counts: np.all([_whole(count) & (count >= 0) & (count <= counts[0]) for count in counts], axis=0),
+        lambda population, successes, n: (np.maximum(n + successes - population, 0), np.minimum(successes, n)),
+        _hypergeometric,
+    ),
     "uniform": Family(
         ("low", "high"),
-        "whole numbers, with low at most high",
+        "whole numbers, with low at most high (`between` draws real ones)",
         lambda low, high: _whole(low) & _whole(high) & (low <= high),
         lambda low, high: (low, high),
         lambda k, low, high: np.ones(len(k)),
@@ -175,12 +227,12 @@ class Distributions:
     def __init__(self, family: Family, arguments: list[Floats], cap: Floats, tail: float) -> None:
         self.family, self.arguments, self._tail = family, np.array(arguments), tail
         with np.errstate(all="ignore"):
-            self.valid = family.valid(*arguments) & (_whole(cap) | (cap == np.inf))
+            self.valid = family.valid(*arguments) & (~np.isnan(cap) if family.step else _whole(cap) | (cap == np.inf))
             low, self._high = (np.where(self.valid, end, 0.0) for end in family.listed(tail, *arguments))
         self._cap = np.where(self.valid, cap, 0)
-        ceiling = self._cap if family.at_least else np.inf
-        self._low = np.minimum(low, ceiling)
-        self.sizes = np.minimum(self._high, ceiling) - self._low + 1
+        self._last = np.ceil(self._cap / (family.step or 1)) if family.at_least else np.inf
+        self._low = np.minimum(low, self._last)
+        self.sizes = np.minimum(self._high, self._last) - self._low + 1
 
     def outcomes(self, sets: Ints) -> tuple[Ints, Array, Floats]:
         """For some of the sets: offsets, values and probabilities."""
@@ -193,14 +245,17 @@ class Distributions:
             mass[valid] = self.family.mass(value[valid], *given)
         if self.family.at_least:
             # The last outcome kept takes the whole tail.
-            capped = np.flatnonzero((self._high > self._cap)[sets])
+            capped = np.flatnonzero((self._high > self._last)[sets])
             last = first[capped + 1] - 1
             mass[last] += np.maximum(1 - per_run(np.add, mass, first)[capped], 0)
             rare = last[mass[last] < 0.01]  # taking it from 1 has lost its digits
-            mass[rare] = self.family.at_least(value[rare], self.arguments[0, owner[rare]])
+            mass[rare] = self.family.at_least(value[rare], *self.arguments[:, owner[rare]])
             tail = runs.accumulate(mass, 1.0)
             mass = np.where(tail < self._tail, 0, np.where(np.append(tail[1:], 0) < self._tail, tail, mass))
         kept = mass > 0
+        if self.family.step:
+            with np.errstate(all="ignore"):
+                value[valid] = self.family.value(value[valid], *given)
         value = np.where(valid, np.minimum(value, self._cap[owner]), np.nan)
         first, mass = offsets(kept)[first], mass[kept]
         return first, value[kept], mass / spread(per_run(np.add, mass, first), first)

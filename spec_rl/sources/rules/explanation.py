@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spec_rl.diagnostics import Diagnostic, error, listing
+from spec_rl.diagnostics import Diagnostic, Key, error, listing
 from spec_rl.problem.arrays import Ints
 from spec_rl.sources.formula.nodes import Columns, Node, culprit, evaluate, why_undefined
 from spec_rl.sources.rules.outcomes import Elimination
@@ -40,12 +40,17 @@ def explain(program: Program, index: int) -> Diagnostic:
     pair = int(np.argmax(np.isnan(sure) | np.isin(group, rows.group[wrong])))
     row = first[group[pair]] + np.argmax(wrong[first[group[pair]] : first[group[pair] + 1]])
     case = _row(pairs.columns, pair) | _row(rows.witness, row)
+    return outcome_fault(program, ("rules", "next"), case)
+
+
+def outcome_fault(program: Program, key: Key, case: Columns) -> Diagnostic:
+    """Why one row has no successor, which the formulas at `key` set, or no reward."""
     for node in (*program.next, program.reward):
         if fault := undefined(program, node, case):
             return fault
     for variable, node in zip(program.space.variables, program.next):
         if variable.position(evaluate(node, dict(case))) < 0:
-            return out_of_range(program, "next", variable, node, case)
+            return _out_of_range(program, key, variable, node, case)
     return error(
         "undefined-value", f"The reward is too large at {situation(program, case)}. Scale it down.", ("rules", "reward")
     )
@@ -54,10 +59,10 @@ def explain(program: Program, index: int) -> Diagnostic:
 def undefined(program: Program, node: Node, columns: Columns) -> Diagnostic | None:
     """The fault of the first row on which a formula has no value."""
     missing = np.flatnonzero(np.isnan(evaluate(node, dict(columns))))
-    if not len(missing) or not np.size(next(iter(columns.values()))):
+    if not len(missing) or not all(map(np.size, columns.values())):
         return None
     case = _row(columns, missing[0])
-    part, where = culprit(node, dict(case)), situation(program, case)
+    part, where = culprit(node, dict(case)), situation(program, case) or "the start"
     if draw := next((draw for draw in program.draws if draw.node is part), None):
         if fault := next(filter(None, (undefined(program, one, case) for one in draw.inputs)), None):
             return fault
@@ -69,18 +74,19 @@ def undefined(program: Program, node: Node, columns: Columns) -> Diagnostic | No
     return error("undefined-value", message, part.at)
 
 
-def out_of_range(program: Program, group: str, variable: StateVariable, node: Node, case: Columns) -> Diagnostic:
+def _out_of_range(program: Program, key: Key, variable: StateVariable, node: Node, case: Columns) -> Diagnostic:
     name, value = variable.node.value, shown(node, evaluate(node, dict(case)), program.labels)
-    if variable.values is None:
+    if variable.points:
+        span = " to ".join(shown(variable.node, end, []) for end in variable.points.values[[0, -1]])
+    elif variable.values is None:
         span = f"{variable.low:.0f}..{variable.low + variable.size - 1:.0f}"
     else:
         span = listing(readable(variable.node, variable.values, program.labels).tolist())
-    where = f" at {situation(program, case)}" if case else ""
-    message = (
-        f"`{group}` sets {name} to {value}, outside {span}{',' * bool(case)}{where}."
-        " Limit it with min, max or clip, or widen the range."
-    )
-    return error("out-of-range", message, ("rules", group, name))
+    where, hint = f", at {situation(program, case)}" if case else "", "Limit it with min, max or clip"
+    if node.at == (*key, name) and node.operation == "variable":  # a draw of its own
+        where, hint = "", "Cap the draw with `max=`, name it in `random` and clip it here"
+    message = f"`{key[1]}` sets {name} to {value}, outside {span}{where}. {hint}, or widen the range."
+    return error("out-of-range", message, (*key, name))
 
 
 def situation(program: Program, case: Columns) -> str:

@@ -19,7 +19,7 @@ from spec_rl.sources.rules.distributions import Distributions
 from spec_rl.sources.rules.draws import Draw, in_order
 from spec_rl.sources.rules.groups import Groups, take
 from spec_rl.sources.rules.program import Program
-from spec_rl.sources.rules.variables import coded
+from spec_rl.sources.rules.variables import StateVariable, coded
 
 RAREST = 1e-280
 """A product of deep tails must not become 0."""
@@ -111,8 +111,16 @@ class Elimination:
         for stage, draw in enumerate(self.program.draws if count else (), 1):
             rows = self._after(draw, stage, rows, mean)
             peak = max(peak, len(rows.group))
+        variables = self.program.space.variables
         moved = (evaluate(node, rows.columns) if count else np.zeros(0) for node in self.program.next)
-        successor = np.broadcast_to(self.program.space.index(moved), len(rows.group))
+        positions: Iterable[Ints]
+        if count and any(variable.points for variable in variables):
+            rows, most = _on_points(rows, variables, moved)
+            positions = (rows.columns[variable.node].astype(np.int64) for variable in variables)
+            peak = max(peak, most)
+        else:
+            positions = (variable.position(value) for variable, value in zip(variables, moved))
+        successor = np.broadcast_to(self.program.space.index(positions), len(rows.group))
         return Drawn(offsets(np.bincount(rows.group, minlength=count)), successor, rows, mean, peak)
 
     def _advance(self, stage: int, columns: Columns, count: int) -> tuple[Floats, Columns]:
@@ -149,6 +157,30 @@ class Elimination:
             parts.append(Rows(part.group, probability, so_far, columns, witness).merged())
             _require(draw, held := held + len(parts[-1].group), limits.DRAW_ROWS, "leaves over {} combinations to keep")
         return parts[0] if len(parts) == 1 else _joined(parts).merged()
+
+
+def _on_points(rows: Rows, variables: list[StateVariable], moved: Iterable[Floats]) -> tuple[Rows, int]:
+    """Rows of each variable's next position, with real values split between two; and the most rows held at once."""
+    columns: Columns = {
+        variable.node: np.broadcast_to(value if variable.points else variable.position(value) + 0.0, len(rows.group))
+        for variable, value in zip(variables, moved)
+    }
+    rows, peak = rows._replace(columns=columns), 0
+    for variable in variables:
+        if variable.points:
+            below, upper = variable.points.locate(rows.columns[variable.node])
+            between = np.flatnonzero(upper)
+            if (peak := max(peak, len(below) + len(between))) > limits.DRAW_ROWS:
+                message = (
+                    f"Splitting {quoted(variable.node.value)} between its points makes over {limits.DRAW_ROWS:,}"
+                    " outcomes at once. Use fewer real variables, actions or outcomes of draws."
+                )
+                raise SpecError(error("too-large", message, variable.node.at))
+            rows = rows.take(np.append(np.arange(len(below)), between))
+            rows.columns[variable.node] = np.append(below, below[between] + 1.0)
+            share = np.append(1 - upper, upper[between])
+            rows = rows._replace(probability=np.maximum(rows.probability * share, RAREST)).merged()
+    return rows, peak
 
 
 def _known_parts(formulas: Iterable[Node], draws: list[Draw]) -> list[Node]:

@@ -13,10 +13,10 @@ STATES_PER_WAVE = 2_000
 """One wave of a search takes about as long as building this many states at once."""
 
 
-def search(elimination: Elimination, start: int) -> Ints:
+def search(elimination: Elimination, start: Ints) -> Ints:
     """The states that the start reaches; or all of them, once sorting them out afterwards looks quicker."""
     space = elimination.program.space
-    seen, frontier, outcomes, may_give_up = {start}, np.array([start]), 0, space.size <= limits.STATES
+    seen, frontier, outcomes, may_give_up = set(start.tolist()), start, 0, space.size <= limits.STATES
     fault = f"The ranges allow {space.size:,} states, too many to build, and the start reaches too many to search"
     refusal = space.too_large(fault)
     for wave in range(limits.SEARCH_DEPTH):

@@ -12,7 +12,7 @@ import numpy as np
 from spec_rl.problem.arrays import Flags, Floats, batches, offsets
 from spec_rl.problem.model import total_doubt
 from spec_rl.sources.formula.nodes import Columns, Node, evaluate
-from spec_rl.sources.rules.distributions import DEEP_TAIL, FAMILIES, LEFT_OUT, TAIL, Distributions
+from spec_rl.sources.rules.distributions import DEEP_TAIL, LEFT_OUT, TAIL, Distributions
 from spec_rl.sources.rules.draws import Draw
 from spec_rl.sources.rules.groups import Groups, take
 from spec_rl.sources.rules.outcomes import BATCH_ROWS, Elimination
@@ -95,7 +95,9 @@ class Ranges:
             return Range.around(draw.values)
         ends_at = partial(family.extent, self._depth) if family.extent else family.support
         corners = self.corners(draw) if family.arguments else [draw.arguments]  # of a list, only the length counts
-        extent = Range.around(np.asarray(end, float) for corner in corners for end in ends_at(*corner))
+        extent = Range.around(
+            family.value(np.asarray(end, float), *corner) for corner in corners for end in ends_at(*corner)
+        )
         return Range(*map(np.minimum, extent, self[draw.cap])) if draw.cap else extent
 
 
@@ -115,12 +117,14 @@ def _cuts(ranges: Ranges, draws: list[Draw]) -> Iterator[tuple[Draw, float, Floa
 
 def _last_outcome(ranges: Ranges, draw: Draw) -> Floats:
     """The earliest at which the tail may have been folded."""
-    low, high = ranges[draw.arguments[0]]
-    shortest = high if draw.family is FAMILIES["geometric"] else low
-    given = np.broadcast_arrays(np.atleast_1d(shortest), np.inf if draw.cap is None else ranges[draw.cap].low)
+    # A tail grows with every argument but a chance of success.
+    named = zip(draw.family.arguments or (), draw.arguments)
+    shortest = [ranges[node].high if name == "p" else ranges[node].low for name, node in named]
+    given = np.broadcast_arrays(*shortest, np.atleast_1d(np.inf if draw.cap is None else ranges[draw.cap].low))
     kind, example = alike(given, len(given[0]))
-    laws, last = Distributions(draw.family, [given[0][example]], given[1][example], draw.tail), np.empty(len(example))
+    *arguments, cap = (column[example] for column in given)
+    laws, last = Distributions(draw.family, arguments, cap, draw.tail), np.empty(len(example))
     for begin, end in batches(offsets(laws.sizes.astype(np.int64)), BATCH_ROWS):
         first, value, _ = laws.outcomes(np.arange(begin, end))
         last[begin:end] = value[first[1:] - 1]
-    return np.nan_to_num(last)[kind]
+    return np.where(np.isnan(last), -np.inf, last)[kind]

@@ -12,6 +12,7 @@ from spec_rl.problem.arrays import Array, Flags, Floats, Ints, group_rows
 from spec_rl.problem.names import label
 from spec_rl.sources.formula.arithmetic import rounded
 from spec_rl.sources.formula.nodes import COLUMN_ROUNDINGS, Columns, Node
+from spec_rl.sources.rules.points import Points
 
 NEAR = 1e-9
 """A third still finds its place in a list that has 0.3333333333."""
@@ -23,6 +24,8 @@ class Variable(NamedTuple):
     node: Node
     values: Floats | None
     ends: tuple[Node, Node] | None
+    points: Points | None = None
+    """Where it is real. They are its `values` too."""
 
 
 class StateVariable(NamedTuple):
@@ -30,12 +33,15 @@ class StateVariable(NamedTuple):
     values: Floats | None
     low: float
     size: int
+    points: Points | None = None
 
     def at(self, position: Ints) -> Floats:
         return np.add(self.low, position, dtype=np.float64) if self.values is None else self.values[position]
 
     def position(self, value: Floats) -> Ints:
-        """-1 for a value out of range."""
+        """-1 for a value out of range. Between two points of a real variable, the lower one."""
+        if self.points:
+            return self.points.locate(value)[0]
         if self.values is None:
             nearest = np.rint(np.clip(np.nan_to_num(value - self.low), 0, self.size - 1)).astype(np.int64)
         else:
@@ -68,11 +74,10 @@ class StateSpace:
             columns[variable.node] = variable.at(position)
         return dict(reversed(columns.items()))
 
-    def index(self, values: Iterable[Floats]) -> Ints:
-        """-1 where a value is out of range."""
+    def index(self, positions: Iterable[Ints]) -> Ints:
+        """From each variable's position, and -1 where one of those is."""
         index: Ints = np.zeros((), np.int64)
-        for variable, value in zip(self.variables, values):
-            position = variable.position(value)
+        for variable, position in zip(self.variables, positions):
             index = np.where((position < 0) | (index < 0), -1, index * variable.size + position)
         return index
 
