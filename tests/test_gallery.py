@@ -21,7 +21,7 @@ def capped_poisson(mean, cap):
 def test_every_spec_meets_its_expectations():
     finished = run("check", SPECS)
     assert finished.exit_code == 0, finished.output
-    assert "no expectations" not in finished.stdout
+    assert "no expectations" not in finished.stdout and "clipped-range" not in finished.output
 
 
 def test_car_rental():

@@ -10,6 +10,7 @@ from spec_rl.exact.planning import bound_from_one_backup
 from spec_rl.extension.algorithm import Algorithm, Planner
 from spec_rl.numerics.counting import mean_value, unknown_values
 from spec_rl.pipeline.calling import call
+from spec_rl.pipeline.clips import clipped_ranges
 from spec_rl.pipeline.gaps import without_gaps
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Model, Problem, Result
@@ -70,6 +71,8 @@ def _on_model(problem: Problem, algorithm: Algorithm) -> Result:
         result = call(problem, algorithm)
     best = result = grading.with_start_value(problem, result)
     result = result if supports.exact else grading.graded(problem, result, optimized)
+    if optimized and supports.exact:
+        result = result.with_diagnostics(*clipped_ranges(problem, result))
     if not supports.exact and (grade := result.finding(Grade)):
         best = replace(result, start_value=grade.exact_start_value)
     if optimized and problem.policy is not None:

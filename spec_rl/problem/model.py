@@ -19,6 +19,7 @@ from spec_rl.problem.arrays import (
     rows_of,
     spread,
 )
+from spec_rl.problem.clips import Clip
 from spec_rl.problem.gaps import Gaps
 from spec_rl.problem.names import Names
 from spec_rl.problem.outcomes import Outcomes
@@ -101,6 +102,8 @@ class Model(Choices):
     """How much of each pair's probability may belong to other successors, as a folded tail's does."""
     gaps: Gaps | None = None
     """Where the model is not defined, which limits the horizon."""
+    clips: tuple[Clip, ...] = ()
+    """Where a range may be what limits a state's variable, and not the problem."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

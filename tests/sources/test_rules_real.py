@@ -200,6 +200,7 @@ def test_the_start_value_is_the_mean_over_a_drawn_start(top):
         ("normal(0, 1, step=1e-9)", "too-large", "outcomes"),
         ("normal(1e30, 1, step=1)", "too-large", "outcomes"),
         ("lognormal(1000, 1, points=3)", "invalid-probability", "logarithm"),
+        ("negative_binomial(3, 1e-200)", "too-large", "outcomes"),
         ("uniform(0, 0.5)", "invalid-probability", "`between`"),
         ("hypergeometric(5, 45, 10)", "invalid-probability", "population"),
         ({"random": {"d": {"0": "rest", "1": "rest"}}}, "invalid-probability", "Only one"),

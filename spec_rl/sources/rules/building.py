@@ -16,6 +16,7 @@ from spec_rl.problem.names import sole_action
 from spec_rl.problem.payouts import LazyPayouts
 from spec_rl.sources.formula.nodes import Columns, evaluate
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.rules.clips import clips_of
 from spec_rl.sources.rules.distributions import DEEP_TAIL
 from spec_rl.sources.rules.expansion import Expansion, expand
 from spec_rl.sources.rules.explanation import explain, situation, undefined
@@ -88,6 +89,7 @@ def _built(program: Program, section: RulesSection, scope: Scope, horizon: int |
         reward_error=total_doubt(model.reward_error),
         misplaced=total_doubt(model.misplaced),
         gaps=gaps,
+        clips=clips_of(program, scope),
     )
     return model, None if taken is None else Policy(taken)
 

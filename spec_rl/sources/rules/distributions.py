@@ -148,6 +148,8 @@ def _negative_binomial_extent(chance: float, n: Floats, p: Floats) -> tuple[Floa
 
     chance, shape, scale = max(chance, RAREST_QUANTILE), np.maximum(n, 1e-300), 1 / np.clip(p, 1e-100, 1) - 1
     low, high = (scale * quantile(shape, chance / 4) for quantile in (gammaincinv, gammainccinv))
+    # Larger means are refused for their size all the same, and a float cannot step past them.
+    low, high = np.minimum(low, 1e14), np.minimum(high, 1e15)
     return _poisson_extent(chance / 2, low)[0], _poisson_extent(chance / 2, high)[1]
 
 
