@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 import pytest
 from scipy.optimize import linprog
-from scipy.stats import poisson
+from scipy.stats import lognorm, poisson
 
 from support import SPECS, run
 
@@ -24,7 +24,7 @@ def capped_poisson(mean, cap):
 def test_every_spec_meets_its_expectations():
     finished = run("check", SPECS)
     assert finished.exit_code == 0, finished.output
-    assert "no expectations" not in finished.stdout
+    assert "no expectations" not in finished.stdout and "clipped-range" not in finished.output
 
 
 def test_car_rental():
@@ -83,6 +83,18 @@ def test_subscriptions():
             returns["<5" if int(seats) < 5 else "5-20" if int(seats) < 20 else "20+"][account] = later[account]
     values = {size: np.mean(list(first.values())) for size, first in returns.items()}
     assert expected("subscriptions")["values"] == pytest.approx(values, abs=1e-4)
+
+
+def test_savings():
+    law = lognorm(0.3, scale=np.exp(-0.045))
+    incomes = [7 * law.expect(lb=law.ppf(k / 7), ub=law.ppf((k + 1) / 7)) for k in range(7)]
+    cash, spent, values = np.linspace(0.25, 8, 156), np.linspace(0.02, 1, 50), np.zeros(156)
+    later = 1.03 * np.outer(cash, 1 - spent)[..., None] + incomes
+    for _ in range(400):
+        q = np.log(np.outer(cash, spent)) + 0.95 * np.interp(later, cash, values).mean(axis=2)
+        values = q.max(axis=1)
+    assert expected("savings")["start_value"] == pytest.approx(np.interp(1, cash, values), abs=1e-5)
+    assert expected("savings")["policy"] == {f"cash={cash[i]:g}": f"spent={spent[q[i].argmax()]:g}" for i in (10, 75)}
 
 
 def test_seat_pricing():

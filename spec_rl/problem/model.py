@@ -20,6 +20,7 @@ from spec_rl.problem.arrays import (
     rows_of,
     spread,
 )
+from spec_rl.problem.clips import Clip
 from spec_rl.problem.gaps import Gaps
 from spec_rl.problem.names import Names
 from spec_rl.problem.outcomes import Outcomes
@@ -124,6 +125,9 @@ class Model(Choices):
     """Where the model is not defined, which limits the horizon."""
     staged: Staged | None = None
     """The whole model, if it changes with the stage. The other fields then show each pair only as it first is."""
+
+    clips: tuple[Clip, ...] = ()
+    """Where a range may be what limits a state's variable, and not the problem."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -105,3 +105,15 @@ def test_a_specs_own_stage_keeps_its_meaning():
         "rules": {"state": {"x": "0..0"}, "reward": "stage"},
     }
     assert spec_rl.solve(spec).start_value == 14
+
+
+def test_a_real_variable_and_a_drawn_start():
+    rules = {
+        "state": {"level": {"from": 0, "to": 4, "points": 5}},
+        "next": {"level": "level / 2"},
+        "reward": "level * (stage + 1)",
+        "start": {"level": "uniform(1, 4)"},
+    }
+    assert spec_rl.solve({"discount": 1, "horizon": 3, "rules": rules}).start_value == pytest.approx(
+        2.5 * (1 + 1 + 0.75)
+    )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spec_rl import limits
-from spec_rl.diagnostics import Diagnostic, SpecError
+from spec_rl.diagnostics import Diagnostic, SpecError, error
 from spec_rl.extension.source import texts_in
 from spec_rl.problem import Model, Names, Policy
 from spec_rl.problem.arrays import Floats, Ints, distinct, first_flagged, group_rows, offsets, total
@@ -106,6 +106,7 @@ def _folded(unrolled: Model, horizon: int) -> Model:
         goals=np.zeros(len(example), bool),
         final_value=None if unrolled.final_value is None else total(unrolled.final_value, state, len(example)),
         lazy_payouts=None,
+        clips=(),
         staged=Staged(unrolled, horizon, stage, state, pair),
         **doubts,
     )
@@ -119,5 +120,8 @@ def _firsts(group: Ints) -> Ints:
 
 def _folded_policy(model: Model, policy: Policy) -> Policy:
     assert model.staged is not None
+    if (policy.probability % 1).any():
+        message = "In rules that read `stage`, the `policy` must pick one of the action's points. Round it to one."
+        raise SpecError(error("unknown-action", message, ("rules", "policy")))
     stages = model.staged.pairs_by_stage(first_flagged(policy.probability > 0, model.staged.model.first_pair))
     return Policy.choosing(model, stages[0], stages)
