@@ -53,6 +53,7 @@ class Columns(Section):
 class LogSection(Section):
     episodes: list[Episode] | None = Field(None, min_length=1, description='Such as "A+3 -> B-4 -> end".')
     file: Texts | None = Field(None, description="A path, a glob or a list of table files, with a step in each row.")
+    sheet: str | None = Field(None, description="The sheet to read from a workbook.")
     columns: Columns | None = None
     terminal: list[Name] | None = Field(None, description="States that close an episode.")
     ending: Literal["terminated", "truncated"] | None = Field(

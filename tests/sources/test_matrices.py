@@ -97,6 +97,7 @@ def test_columns_name_the_roles_of_an_edge_table(write):
         ({"matrix": [[1]], "states": ["a", "b"]}, "invalid-value", "`states`"),
         ({"matrix": {"a": [[1]], "b": [[1, 0], [0, 1]]}}, "invalid-matrix", "row of zeros"),
         ({"matrix": {"a": [[1, 0], [0, 1]], "b": "labelled.csv"}}, "invalid-matrix", "`states`"),
+        ({"matrix": "totals.csv"}, "probability-sum", "Remove the totals"),
         ({"matrix": "tall.csv"}, "invalid-matrix", "3 rows and 2 columns"),
         ({"matrix": "edges.csv"}, "invalid-matrix", "as `edges`"),
         ({"matrix": [[1]], "edges": "edges.csv"}, "conflicting-keys", "exactly one"),
@@ -114,6 +115,7 @@ def test_columns_name_the_roles_of_an_edge_table(write):
 def test_a_mistake_gets_one_message_about_its_cause(write, section, code, says):
     write("labelled.csv", ",a,b\na,0.5,0.5\nb,,1\n")
     write("bare.csv", "0.5,0.5\n0,1\n")
+    write("totals.csv", ",a,b\na,0.5,0.5\nb,0,1\nTotal,0.5,1.5\n")
     write("tall.csv", "0,1\n0.5,0.5\n0,1\n")
     write("edges.csv", "from,to,probability\na,a,0.5\na,b,0.5\nb,b,1\n")
     found = fault(spec(**section))

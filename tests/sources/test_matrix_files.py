@@ -22,6 +22,13 @@ def read(folder, text):
     [
         ("0.25,0.75\n1,0\n", None, None),
         ("0,25;0,75\n\n1;0", None, None),
+        ("   2.5e-01   7.5e-01\n   1.0e+00   0.0e+00\n", None, None),
+        ("# moves\n0,25 0,75\n1 0\n", None, None),
+        ('"a" "b"\n"a" 0.25 0.75\n"b" 1 0\n', AB, AB),
+        (pd.DataFrame(VALUES).to_string(), NUMBERED, NUMBERED),
+        ("0.25, 0.75\n1, 0\n", None, None),
+        (",a,b\nStage 1,0.25,0.75\nStage 2,1,0\n", ["Stage 1", "Stage 2"], AB),
+        ("\ta\tb\nStage 1\t0.25\t0.75\nStage 2\t1\t0\n", ["Stage 1", "Stage 2"], AB),
         (",,\n,25%,3/4,\n,1,0,\n", None, None),
         (",a,b\na,0.25,0.75\nb,1,0\n", AB, AB),
         ('"from"\t"a"\t"b"\n"a"\t"0,25"\t"0,75"\n"b"\t1\t0\n', AB, AB),
@@ -54,6 +61,7 @@ def test_parquet_keeps_the_labels_of_a_frame(tmp_path):
     [
         ("0.5,0.x,0.2\n1,0,0\n", "invalid-cell", 1, 2),
         ("Title\n\n,a,b\na,1,0\n\nb,one,0\n", "invalid-cell", 6, 2),
+        ("0.5 0.5\n    1\n", "invalid-cell", 2, 1),
         (",a,a\na,1,0\n", "invalid-matrix", 1, 3),
         (",a,b\na,1,0\n,0,1\n", "blank-cell", 3, 1),
         ("size,1,2\nlow,3,4\nhigh,5,6\n", "invalid-matrix", 1, 1),
@@ -66,3 +74,25 @@ def test_a_fault_is_located(tmp_path, text, code, line, column):
     with pytest.raises(SpecError) as caught:
         read(tmp_path, text)
     assert [(one.code, one.line, one.column) for one in caught.value.diagnostics] == [(code, line, column)]
+
+
+@pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), ("\t", ","), (" ", "."), (" ", ",")])
+@pytest.mark.parametrize("labelled", [False, True])
+def test_a_frame_comes_back_as_it_was_saved(tmp_path, separator, decimal, labelled):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 4)).round(2))
+    matrix = read(tmp_path, frame.to_csv(sep=separator, decimal=decimal, header=labelled, index=labelled))
+    assert matrix.values.tolist() == frame.to_numpy().tolist()
+    assert (matrix.rows, matrix.columns) == ((list("01234"), list("0123")) if labelled else (None, None))
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("Year 2024\n1 2 3\n4 5 6\n", [[1, 2, 3], [4, 5, 6]]),
+        ("Exported,2024\n\n,a,b\na,1,0\n", [[1, 0]]),
+        ("Costs\na,1\nb,2\n", [[1], [2]]),
+        (",cost\na,1\nb,2\n", [[1], [2]]),
+    ],
+)
+def test_a_short_title_is_neither_labels_nor_numbers(tmp_path, text, values):
+    assert read(tmp_path, text).values.tolist() == values

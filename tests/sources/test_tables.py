@@ -57,6 +57,12 @@ SAVED = {
     ),
     "json lines with a byte-order mark": FRAME.write_ndjson().encode("utf-8-sig"),
     "wide integers": parquet(FRAME.cast({"episode": pl.Int128, "step": pl.Int128})),
+    "spaces": CLEAN.replace(",", " "),
+    "aligned under a title": "The state and reward\n\n" + CLEAN.replace(",", " \t  ").replace("\n", "  \r\n   "),
+    "a title that names the columns": "episode step state reward\n" + CLEAN,
+    "spaces from numpy": "# " + CLEAN.replace(",", " "),
+    "spaces from pandas": FRAME.to_pandas().to_string(),
+    "spaces inside quotes": CLEAN.replace(",", "  ").replace("\n", ' "a  b"\n'),
     "gzip": gzip.compress(CLEAN.encode()),
     "json lines": FRAME.write_ndjson(),
     "parquet": parquet(FRAME),
@@ -119,7 +125,7 @@ def test_the_cells_that_are_clear_decide_how_the_others_are_read(log, separator,
         ("episode,step,state,reward\n1,01/02/2024,a,1\n1,02/01/2024,a,1\n", "month first", (3, 2)),
         ('{"episode": 1, "state": "a", "reward": 1}\n\n{"episode": 1,\n', "JSON object", (3, 1)),
         ("episode,state,reward\n", "no rows", (None, None)),
-        (b"PK\x03\x04\x00\x00\x81\x8d", "save the sheet as CSV", (None, None)),
+        (b"PK\x03\x04\x00\x00\x81\x8d", "Save it as .xlsx", (None, None)),
         (gzip.compress(CLEAN.encode())[:-9], "damaged", (None, None)),
         (parquet(FRAME)[:-20], "cannot be read", (None, None)),
     ],
@@ -199,3 +205,9 @@ def test_a_json_key_may_first_appear_on_the_last_line(log):
     rows = [{"episode": n, "state": "a", "reward": 1, "info": {"Truncated": "x" * 500}} for n in range(3000)]
     found = answer(log(json_lines(*rows, {"episode": -1, "state": "a", "reward": None, "Truncated": True})))
     assert found["log"]["truncated"] == 1
+
+
+@pytest.mark.parametrize(("row", "says"), [("1 2 4", "short of a cell"), ("1 2 New York 4", "more cells")])
+def test_spaces_never_shift_a_cell_into_another_column(log, row, says):
+    found = fault(log(f"episode step state reward\n1 1 a 2\n\n{row}\n2 1 a 1\n"))
+    assert found.line == 4 and says in found.message

@@ -15,7 +15,7 @@ def build_log(section: LogSection, folder: Path, faults: list[Diagnostic]) -> Lo
     if (section.episodes is None) == (section.file is None):
         raise SpecError(error("conflicting-keys", "[log] needs either `episodes` or a `file`.", ("log",)))
     if section.file is None:
-        for key in ("columns", "one_step"):
+        for key in ("sheet", "columns", "one_step"):
             if getattr(section, key):
                 faults.append(error("conflicting-keys", f"`{key}` goes with a `file`. Remove it.", ("log", key)))
         return inline_log(section, faults)
@@ -25,7 +25,7 @@ def build_log(section: LogSection, folder: Path, faults: list[Diagnostic]) -> Lo
 
     layout = layout_of(section)
     return table_log(
-        [open_sheet(name, folder, key, layout) for name, key in log_files(section.file, folder).items()],
+        [open_sheet(name, folder, key, layout, section.sheet) for name, key in log_files(section.file, folder).items()],
         section,
         faults,
     )

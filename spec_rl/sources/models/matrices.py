@@ -106,6 +106,8 @@ def _other_kind(square: Square) -> str | None:
         rows, columns = values.sum(axis=1)[values.any(axis=1)], values.sum(axis=0)[values.any(axis=0)]
     if np.allclose(rows, 1, 0, ROUNDING) and not _only_columns_are_exact(rows, columns):
         return None
+    if totals := [names[-1] for names in (square.rows, square.columns) if names[-1].casefold() in ("total", "sum")]:
+        return f"{quoted(totals[0])} would be read as a state. Remove the totals."
     if np.allclose(columns, 1, 0, ROUNDING):
         return "The columns sum to 1, and the rows do not. Transpose the matrix: row = from, column = to."
     if np.allclose(rows, 100, ROUNDING):

@@ -10,7 +10,7 @@ Complaints = dict[str, Flags]
 """The end of a sentence about a cell, and the rows that it is true of."""
 
 GAPS = ["na", "n/a", "nan", "null", "none", "#n/a"]
-NUMERAL = r"^[-+\u2212\u2013(\s$€£¥]*[.,]?\d(?:[\d.,/]|[\s'\u2019]\d{3})*(?:[eE][-+]?\d+)?[-)%\s$€£¥]*$"
+NUMERAL = r"^[-+\u2212\u2013(\s$€£¥]*[.,]?\d(?:[\d./]|,\d|[\s'\u2019]\d{3})*(?:[eE][-+]?\d+)?[-)%\s$€£¥]*$"
 """Enough to tell a number from a label, in Python or in Polars. `as_numbers` reads it."""
 YES = ["1", "true", "t", "yes", "y", "x", "wahr", "vrai", "verdadero", "ja", "oui"]
 NO = ["0", "false", "f", "no", "n", "falsch", "faux", "falso", "nein", "non"]

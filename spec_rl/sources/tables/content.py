@@ -58,5 +58,5 @@ def as_utf8(content: Content, name: str) -> Content:
             return text.removeprefix("\ufeff").encode()
     except UnicodeError:
         pass
-    message = "This is not text in UTF-8, UTF-16 or Windows-1252. If it is a workbook, save the sheet as CSV."
+    message = "This is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or as an Excel workbook."
     raise SpecError(error("unreadable-file", message, Place(name)))

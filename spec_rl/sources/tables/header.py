@@ -13,6 +13,8 @@ Kind = Literal["name", "id", "number", "flag", "order"]
 """An `id` is a name that only tells rows apart, and that has many values."""
 Roles = dict[str, list[int]]
 """The positions of each role's columns."""
+HEAD_LINES = 200
+"""How far down a header is looked for."""
 
 
 def plain(name: str) -> str:

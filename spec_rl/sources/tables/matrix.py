@@ -12,6 +12,7 @@ from spec_rl.problem.arrays import Floats
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.tables.block import Block, read_block
 from spec_rl.sources.tables.cells import as_numbers
+from spec_rl.sources.tables.sheet import short_row
 from spec_rl.sources.tables.sheets import open_sheet
 
 
@@ -56,11 +57,29 @@ def _without_title(block: Block) -> Block:
         message = "No row of this file is mostly numbers, so it is not a matrix. Check the path, and its separators."
         raise SpecError(error("empty-table", message, Place(block.sheet.name)))
     first = int(np.argmax(numeric))
-    width = block[first:, :].trimmed().width
-    above = int(numbers[first - 1] + words[first - 1]) if first else 0
-    sentence = above > width and block.sheet.separator == " "
-    labels = above > width / 2 or (above == 1 and width == 2 and block[first:, :].trimmed().word[:, 0].all())
-    return block[first - int(labels and not sentence) :, :].trimmed()
+    if _is_dated_title(block[first : first + 2, :]) and numeric[first + 1 :].any():
+        block, first = block[first + 1 :, :], int(np.argmax(numeric[first + 1 :]))
+    body = block[first:, :].trimmed()
+    if first and _are_labels(block[first - 1 : first, :].trimmed(), body):
+        return block[first - 1 :, :].trimmed()
+    return body
+
+
+def _is_dated_title(rows: Block) -> bool:
+    """A word and a number, as in `Year 2024`, above a wider row that is not a label with its numbers."""
+    if len(rows.lines) < 2:
+        return False
+    top, below = rows[:1, :].trimmed(), rows[1:, :].trimmed()
+    labelled = below.word[0, 0] and below.number.any()
+    return bool(top.width == 2 < rows.trimmed().width and top.word[0, 0] and not labelled)
+
+
+def _are_labels(row: Block, body: Block) -> bool:
+    """Whether the row above the numbers heads their columns."""
+    filled = int((~row.blank).sum())
+    if row.sheet.separator == " " and (filled > body.width or row.text[0, 0] == "#"):  # a sentence, split into words
+        return False
+    return bool(filled > body.width / 2 or (body.width == 2 and row.columns[0] == body.columns[1]))
 
 
 def _has_header(block: Block) -> bool:
@@ -71,6 +90,8 @@ def _has_header(block: Block) -> bool:
     like_labels = len(set(whole)) == len(numbers)
     if top.word[0, 1:].any():
         return like_labels or not top.number[0, 0]
+    if block.sheet.separator == " " and like_labels and _lacks_corner(block):
+        return True
     if top.number[0, 0] or top.blank[0, 1:].any():
         return False
     if top.blank[0, 0]:
@@ -92,6 +113,8 @@ def _has_row_labels(block: Block) -> bool:
     top, side = block[:1, 1:], block[1:, :1]
     if block.width == 1:
         return False
+    if block.sheet.separator == " " and _lacks_corner(block):
+        return True
     if block.blank[0, 0] or _mostly_words(side) or (block.word[0, 0] and top.number.all()):
         return True
     labels = side.text.ravel().tolist()
@@ -128,6 +151,8 @@ def _labels(line: Block, noun: str, faults: list[Diagnostic]) -> list[str]:
 def _numbers(body: Block, faults: list[Diagnostic]) -> Floats:
     """All cells are read together, so that any of them can show which mark is the decimal one."""
     cells = body.cells()
+    if body.sheet.separator == " ":
+        report_rows(faults, body[:, -1:].text.ravel() == "", lambda row: short_row(body.place(row, 0)))
     values, complaints = as_numbers(cells, body.sheet.separator)
     for complaint, faulty in complaints.items():
 

@@ -34,3 +34,8 @@ class Sheet(ABC):
     def malformed(self, failure: Exception) -> Diagnostic:
         complaint = str(failure).partition("\n")[0][:200]
         return error("unreadable-file", f"This table cannot be read: {complaint}. Export it again.", Place(self.name))
+
+
+def short_row(at: Place) -> Diagnostic:
+    message = "This row is short of a cell, and spaces cannot show which. Write NA for a missing number, or use commas."
+    return error("invalid-cell", message, at)

@@ -22,6 +22,9 @@ from spec_rl.spec.files import local_file
 
 __all__ = ["DataFrame", "Sheet", "open_sheet"]
 
+WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+"""How .xlsx and .xls begin."""
+
 
 class Parquet(Sheet):
     def __init__(self, name: str, content: Content) -> None:
@@ -75,10 +78,14 @@ def _series(column: Any) -> pl.Series:
 def open_sheet(name: str, folder: Path, at: Where, layout: Layout | None, sheet: str | None = None) -> Sheet:
     """`layout` says how to know the header, if there is to be one. `sheet` picks one of a workbook's."""
     path = local_file(name, folder, at, limits.TABLE_BYTES)
-    if sheet is not None:
-        raise SpecError(error("conflicting-keys", f"{quoted(name)} is not a workbook. Remove `sheet`.", at))
     _require_threads(str(path))
     content, ending = unzipped(path), path.name.lower().removesuffix(".gz")
+    if view(content)[:4] in WORKBOOK_SIGNATURES:
+        from spec_rl.sources.tables.workbook import open_workbook
+
+        return open_workbook(str(path), content, at, layout, sheet)
+    if sheet is not None:
+        raise SpecError(error("conflicting-keys", f"{quoted(name)} is not a workbook. Remove `sheet`.", at))
     if view(content)[:4] == b"PAR1" or ending.endswith(".parquet"):
         return Parquet(str(path), content)
     content = as_utf8(content, str(path))
