@@ -13,12 +13,17 @@ from spec_rl.extension.source import Imported
 USUAL_DISCOUNT = 0.99
 
 
+def horizon_of(imported: Imported, discount: float | None) -> int | None:
+    """Published scores are earned within the step limit. Asking for a discount asks for the endless problem."""
+    return imported.step_limit if discount is None else None
+
+
 def spec_files(imported: Imported, path: Path, discount: float | None) -> dict[Path, bytes]:
     """Episodes that end are added up as Gymnasium adds them; a model with no ending needs some discount."""
     table = path.with_name(f"{path.stem}.edges.csv")
-    chosen = next(
-        one for one in (discount, imported.discount, 1 if imported.terminal else USUAL_DISCOUNT) if one is not None
-    )
+    horizon = horizon_of(imported, discount)
+    usual = 1 if imported.terminal or horizon else USUAL_DISCOUNT
+    chosen = next(one for one in (discount, imported.discount, usual) if one is not None)
     model: dict[str, Any] = {"edges": table.name} | ({"terminal": imported.terminal} if imported.terminal else {})
     if imported.start is not None:
         starts = {state: float(imported.start[state]) for state in np.flatnonzero(imported.start).tolist()}
@@ -26,12 +31,16 @@ def spec_files(imported: Imported, path: Path, discount: float | None) -> dict[P
             model["start"] = {str(state): chance for state, chance in starts.items()}
         else:
             model["start"] = list(starts) if len(starts) > 1 else next(iter(starts))
-    spec = {"description": imported.description, "discount": chosen, "model": model}
+    spec = {
+        "description": imported.description,
+        "discount": chosen,
+        **({"horizon": horizon} if horizon else {}),
+        "model": model,
+    }
     if path.suffix.lower() == ".json":
         text = json.dumps(spec, indent=2) + "\n"
     else:
-        limit = (
-            f"# horizon = {imported.step_limit}  # Gymnasium cuts episodes off here\n" if imported.step_limit else ""
-        )
-        text = limit + tomli_w.dumps(spec)
+        text = tomli_w.dumps(spec)
+        if imported.step_limit and not horizon:
+            text = f"# horizon = {imported.step_limit}  # Gymnasium cuts episodes off here\n{text}"
     return {path: text.encode(errors="replace"), table: pl.DataFrame(imported.edges).write_csv().encode()}

@@ -3,6 +3,8 @@
 # These sections are given the whole `BuildContext`, of which other plugins are promised only a part.
 # mypy: disable-error-code="override"
 
+from collections.abc import Mapping
+
 from spec_rl.diagnostics import error
 from spec_rl.extension.hooks import hookimpl
 from spec_rl.extension.source import Imported, Importer, Source, texts_in
@@ -78,10 +80,14 @@ class RulesSource(RulesSection, Source):
 class Arrays(Importer):
     pattern = "*.npz"
 
-    def read(self, source: str) -> Imported:
-        from spec_rl.sources.imports.arrays import from_npz
+    def read(self, source: str, chosen: Mapping[str, str] | None = None) -> Imported:
+        from spec_rl.sources.imports.arrays import from_arrays
 
-        return from_npz(source)
+        return from_arrays(source, chosen or {})
+
+
+class Matlab(Arrays):
+    pattern = "*.mat"
 
 
 class Gymnasium(Importer):
@@ -97,4 +103,4 @@ class Gymnasium(Importer):
 
 @hookimpl
 def spec_rl_sources() -> list[type[Source | Importer]]:
-    return [ModelSource, LogSource, GridSource, RulesSource, Arrays, Gymnasium]
+    return [ModelSource, LogSource, GridSource, RulesSource, Arrays, Matlab, Gymnasium]
