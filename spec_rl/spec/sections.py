@@ -55,6 +55,7 @@ class Columns(Section):
 class LogSection(Section):
     episodes: list[Episode] | None = Field(None, min_length=1, description='Such as "A+3 -> B-4 -> end".')
     file: Texts | None = Field(None, description="A path, a glob or a list of table files, with a step in each row.")
+    sheet: str | None = Field(None, description="The sheet to read from a workbook.")
     columns: Columns | None = None
     let: dict[str, Formula] = Field({}, description="Names for formulas of the columns. One may play a role.")
     where: str | None = Field(None, description="A condition on the columns. Only the rows that meet it are read.")

@@ -111,3 +111,9 @@ def test_a_logs_formulas_read_parameters_by_name(write):
     log = {"file": "sales.csv", "ending": "terminated", "let": {"reward": "fee[plan]"}}
     result = spec_rl.solve({"discount": 1, "parameters": {"fee": {"plain": 1, "gold": 10}}, "log": log})
     assert result.to_dict()["values"] == {"a": 6, "b": 1} and "unused-parameter" not in codes(result.diagnostics)
+
+
+def test_a_matrixs_reward_reads_a_table_by_name():
+    section = {"states": ["well", "sick"], "matrix": [[0.5, 0.5], [0, 1]], "reward": "cost[state]"}
+    spec = {"discount": 0.5, "parameters": {"cost": {"sick": 3, "well": 0}}, "model": section}
+    assert answer(spec)["values"] == pytest.approx({"well": 2, "sick": 6})

@@ -17,7 +17,7 @@ def build_log(section: LogSection, scope: Scope, folder: Path, faults: list[Diag
     if (section.episodes is None) == (section.file is None):
         raise SpecError(error("conflicting-keys", "[log] needs either `episodes` or a `file`.", ("log",)))
     if section.file is None:
-        for key in ("columns", "one_step", "let", "where"):
+        for key in ("sheet", "columns", "one_step", "let", "where"):
             if getattr(section, key):
                 faults.append(error("conflicting-keys", f"`{key}` goes with a `file`. Remove it.", ("log", key)))
         return inline_log(section, faults)
@@ -31,7 +31,9 @@ def build_log(section: LogSection, scope: Scope, folder: Path, faults: list[Diag
     # The header is the line that has the formulas' columns too.
     mentioned = {"formulas": list(formulas.columns)}
     layout = replace(layout, kinds={**layout.kinds, "formulas": "number"}, named={**layout.named, **mentioned})
-    sheets = [open_sheet(name, folder, key, layout) for name, key in log_files(section.file, folder).items()]
+    sheets = [
+        open_sheet(name, folder, key, layout, section.sheet) for name, key in log_files(section.file, folder).items()
+    ]
     return table_log(sheets, section, formulas, faults)
 
 
