@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from spec_rl.diagnostics import Diagnostic, Key, Place, SpecError, error, quoted, stop_on_errors, suggestion, warning
-from spec_rl.numerics.kernels import in_blocks
+from spec_rl.numerics.kernels import in_blocks, on_threads
 from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, present
 from spec_rl.problem.spelling import plain_spelling
 from spec_rl.sources.faults import report_rows
@@ -214,11 +214,16 @@ class ShapedTable(TableReader):
         nodes = [*map(self._node, self.formulas.let), self.conditions.get(TERMINAL)]
         for name in set(self.formulas.columns).difference(*(node.reads for node in nodes if node)):
             del self._columns[f"{_role(name)} 0"]  # only `where` needed it
-        if self._columns:
-            self._columns = pl.DataFrame(self._columns).filter(pl.Series(wanted)).to_dict()
-        for key, column in self._columns.items():
+
+        def kept(key: str) -> pl.Series:
+            column = self._columns.pop(key)
             if isinstance(column.dtype, pl.Categorical):
-                self._columns[key] = _categorical(column.dtype.categories.to_series(), column.to_physical())
+                return _categorical(column.dtype.categories.to_series(), column.to_physical().filter(wanted))
+            plain = column.dtype in (pl.Float64, pl.Int64, pl.Int32, pl.UInt32) and not column.has_nulls()
+            return pl.Series(column.to_numpy()[wanted]) if plain else column.filter(wanted)  # NumPy is quicker at it
+
+        keys = list(self._columns)
+        self._columns = dict(zip(keys, on_threads(kept, keys)))
 
 
 def _role(column: str) -> str:
