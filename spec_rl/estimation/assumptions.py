@@ -18,6 +18,9 @@ MOST_BIAS = 0.75
 MOST_SHIFT = 0.02
 """As a share of a figure that has no interval."""
 FEWEST_REWARDS = 5
+FEWEST_RETURNS = 100
+CLEAR_GAP = 3.5
+"""In standard errors."""
 
 
 def tested(problem: Problem, result: Result, optimized: bool, from_returns: bool) -> Result:
@@ -40,6 +43,8 @@ def tested(problem: Problem, result: Result, optimized: bool, from_returns: bool
     tolerance = MOST_SHIFT * abs(headline) if math.isnan(low) else MOST_BIAS * (high - low) / 4
     only_cuts = from_returns and ((evidence := result.finding(OffPolicy)) is None or evidence.basis == "weighted")
     one_step = not problem.log.cut.any() and np.diff(problem.log.first_step).max() == 1
+    if only_cuts and policy is None and not one_step:
+        result = _unless_unlike_the_episodes(problem, result)
     if one_step or (only_cuts and abs(beyond) <= min(tolerance, MOST_SHIFT * abs(headline))):
         return result.with_findings(Assumptions(observed, share, None))
     shifts = list(markov_shifts(problem, policy, only_cuts))
@@ -86,6 +91,26 @@ def _within_the_horizon(problem: Problem, horizon: int, start_value: float) -> t
     counted = replace(log, reward=log.reward * (positions(log.first_step) < horizon))
     observed = float(seen_returns(counted, problem.discount).mean())
     return (start_value, 0.0) if math.isclose(observed, start_value) else (observed, start_value - observed)
+
+
+def _unless_unlike_the_episodes(problem: Problem, result: Result) -> Result:
+    """The start value pools a state's visits in mid-episode with those at the start, which is sound if it is Markov."""
+    log = problem.log
+    if result.start_interval is None or log.cut.any() or not isinstance(problem.optimality, Discounted | Undiscounted):
+        return result
+    returns = seen_returns(log, problem.discount)
+    mean, value = float(returns.mean()), problem.optimality.headline(result)
+    low, high = result.start_interval
+    if len(returns) < FEWEST_RETURNS or abs(value - mean) <= max(
+        CLEAR_GAP * returns.std() / len(returns) ** 0.5, (high - low) / 2, 1e-9 * abs(mean)
+    ):
+        return result
+    message = (
+        f"The state is not Markov: the episodes' own mean return is {abs(value - mean):.3g} away from the start value,"
+        " which also counts later visits to the starting states, so that gets no interval. Add a column to `state`"
+        " that holds what it lacks."
+    )
+    return replace(result, start_interval=None).with_diagnostics(warning("not-markov", message, ("log",)))
 
 
 def _unless_too_rare(log: Log, result: Result) -> Result:

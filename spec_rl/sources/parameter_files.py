@@ -1,16 +1,18 @@
 """A parameter that is a column of a table file, or the whole file."""
 
+from bisect import bisect
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, stop_on_errors
+from spec_rl.problem.names import label
 from spec_rl.problem.spelling import plain_spelling
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.formula.lookup import Lookup, checked_shape
 from spec_rl.sources.tables.header import Kind, Layout
-from spec_rl.sources.tables.matrix import read_matrix
+from spec_rl.sources.tables.matrix import Matrix, read_matrix
 from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheets import open_sheet
 from spec_rl.spec.settings import ParameterFile
@@ -24,11 +26,22 @@ def read_parameter(given: dict[str, Any], folder: Path, key: Key) -> Lookup:
         return _column(source, by, folder, key)
     if by:
         raise SpecError(error("missing-key", "`by` needs a `column` to look up. Add it.", key))
-    matrix = read_matrix(source.file, folder, (*key, "file"), source.sheet)
-    return Lookup(
-        matrix.values,
-        [None if names is None else list(map(plain_spelling, names)) for names in (matrix.rows, matrix.columns)],
-    )
+    return _matrix(read_matrix(source.file, folder, (*key, "file"), source.sheet))
+
+
+def _matrix(matrix: Matrix) -> Lookup:
+    """Nothing here has to be square, so labels that are numbers could pass for entries, and shift every lookup."""
+    values, rows, columns = matrix.values, matrix.rows, matrix.columns
+    if columns is None and values.shape[1] > 1 and (values[0] == np.arange(values.shape[1])).all():
+        message = (
+            "This first row may be entries, or the numbers of the columns. Label the rows and the columns, with a blank"
+            " corner, as pandas does with `index=True`."
+        )
+        raise SpecError(error("invalid-matrix", message, matrix.place(0, 0)))
+    steps = np.diff(values[:, 0])
+    if rows is None and columns and columns[1:] and len(steps) and ((steps > 0).all() or (steps < 0).all()):
+        values, rows, columns = values[:, 1:], list(map(label, values[:, 0].tolist())), columns[1:]
+    return Lookup(values, [None if names is None else list(map(plain_spelling, names)) for names in (rows, columns)])
 
 
 def _column(source: ParameterFile, by: list[str], folder: Path, key: Key) -> Lookup:
@@ -47,6 +60,8 @@ def _column(source: ParameterFile, by: list[str], folder: Path, key: Key) -> Loo
         table.require(role, code < 0)
     stop_on_errors(faults)
     if not by:
+        if sum(map(bool, sheet.header)) == 1:
+            _require_no_gap(table)
         return Lookup(numbers, [None])
 
     values = np.full(checked_shape([len(names) for names, _ in axes.values()], key), np.nan)
@@ -60,3 +75,15 @@ def _column(source: ParameterFile, by: list[str], folder: Path, key: Key) -> Loo
     )
     stop_on_errors(faults)
     return Lookup(values, [list(map(plain_spelling, names)) for names, _ in axes.values()])
+
+
+def _require_no_gap(table: TableReader) -> None:
+    """In a lone column an empty row is a blank cell, and dropping it would move every later entry up."""
+
+    def skipped(row: int) -> int:
+        return (table.place(row, "column").line or 0) - (table.place(0, "column").line or 0) - row
+
+    if skipped(table.rows - 1):
+        place = table.place(bisect(range(table.rows), 0, key=skipped), "column")
+        message = "This cell is empty, which would move every later entry up. Fill it in, or remove the row."
+        raise SpecError(error("blank-cell", message, place._replace(line=(place.line or 0) - 1)))

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import spec_rl
 from benchmarks.trials import Process, rows_of, solve
 from support import answer, codes, episodes
 
@@ -60,3 +61,10 @@ def test_an_interval_stays_within_what_is_possible(returns, least, most):
     for objective in ("maximize", "minimize"):
         low, high = answer(episodes(*(f"a+{one}" for one in returns), objective=objective))["start_interval"]
         assert low == least or high == most
+
+
+def test_a_start_value_unlike_the_episodes_own_returns_gets_no_interval():
+    rng = np.random.default_rng(0)
+    episodes = [f"A+{rng.integers(3)} -> end" if index % 2 else "B+0 -> A+10 -> end" for index in range(400)]
+    result = spec_rl.solve({"discount": 1, "log": {"episodes": episodes}})
+    assert result.start_interval is None and "not-markov" in [one.code for one in result.diagnostics]

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from spec_rl.numerics import follow
 from spec_rl.problem import Policy
 from spec_rl.sources.formula.nodes import evaluate
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.parameters import Parameters
 from spec_rl.sources.rules.ranges import Range, range_of
 
 LAWS = {
@@ -117,7 +119,7 @@ spans = st.tuples(st.integers(-4, 4), st.integers(0, 4)).map(lambda span: np.ara
 @pytest.mark.parametrize("formula", SHAPES)
 @given(spans, spans)
 def test_a_range_holds_every_value_on_whole_numbers(formula, a, b):
-    scope = Scope({"k": [2.0, 7.0, 1.0]})
+    scope = Scope(Parameters({"k": [2.0, 7.0, 1.0]}, Path()))
     given = {scope.declare(name, "number", ()): values for name, values in zip("ab", np.meshgrid(a, b))}
     node = scope.compile(formula, ())
     values = evaluate(node, {part: grid.ravel() for part, grid in given.items()})

@@ -1,5 +1,6 @@
 import math
 from itertools import product
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from scipy import stats
 import spec_rl
 from spec_rl.sources.formula.nodes import OPERATIONS, evaluate, walk
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.parameters import Parameters
 
 PYTHON = {
     "min": min,
@@ -153,7 +155,7 @@ TOKENS += [
 @given(st.lists(st.sampled_from(TOKENS), max_size=10).map("".join) | formulas("p", "9**9**9", "k.__class__", "open(p)"))
 def test_a_formula_is_refused_or_uses_only_listed_operations_on_floats(text):
     try:
-        node = Scope({"p": 2.0, "k": [2.0, 0.0, 1.0]}).compile(text, ("reward",))
+        node = Scope(Parameters({"p": 2.0, "k": [2.0, 0.0, 1.0]}, Path())).compile(text, ("reward",))
     except spec_rl.SpecError:
         return
     assert {part.operation for part in walk([node], lambda _: True)} <= {*OPERATIONS, "constant", "index"}

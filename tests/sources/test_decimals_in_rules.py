@@ -1,6 +1,7 @@
 """Formulas agree with the decimals that were typed, and still tell close numbers apart."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,10 +9,11 @@ import pytest
 import spec_rl
 from spec_rl.sources.formula.nodes import BLOCK_ROWS, evaluate
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.sources.parameters import Parameters
 
 
 def value(formula):
-    scope = Scope({"cost": [5, 6, 7, 8]})
+    scope = Scope(Parameters({"cost": [5, 6, 7, 8]}, Path()))
     return scope.constant(scope.compile(formula, ("reward",)))
 
 

@@ -30,7 +30,7 @@ def paying(reward, rules=PEOPLE, **parameters):
 )
 def test_every_form(write, reward, parameters):
     write("life.csv", LIFE)
-    write("wide.csv", ",m,f\n40,2,1\n45.5,4,3\n")
+    write("wide.csv", "Age,m,f\n40,2,1\n45.5,4,3\n")
     result = spec_rl.solve(paying(reward, **parameters))
     assert result.to_dict()["values"] == TRUTH and not result.diagnostics
 
@@ -45,7 +45,7 @@ def test_a_file_as_people_save_it(write):
 @pytest.mark.parametrize(
     ("table", "code", "says"),
     [
-        (LIFE.replace("40,m,2\n", ""), "undefined-value", ["age=40", "sex=m", "no entry"]),
+        (LIFE.replace("40,m,2\n", ""), "undefined-value", ["age=40", "sex=m", 'no entry for "40", "m"']),
         (LIFE.replace("40,", "41,"), "undefined-value", ["no row for 40"]),
         (LIFE.replace(",m,", ",male,"), "undefined-value", ['no row for "m"']),
         (LIFE + "40,f,7\n", "duplicate-key", ["same age and sex"]),
@@ -117,3 +117,21 @@ def test_a_matrixs_reward_reads_a_table_by_name():
     section = {"states": ["well", "sick"], "matrix": [[0.5, 0.5], [0, 1]], "reward": "cost[state]"}
     spec = {"discount": 0.5, "parameters": {"cost": {"sick": 3, "well": 0}}, "model": section}
     assert answer(spec)["values"] == pytest.approx({"well": 2, "sick": 6})
+
+
+@pytest.mark.parametrize(
+    ("table", "source", "code", "line"),
+    [
+        ("0,1\n5,6\n7,8\n", {}, "invalid-matrix", 1),
+        ('price\n5\n6\n""\n7\n', {"column": "price"}, "blank-cell", 4),
+        ("price\n5\n\n7\n\n", {"column": "price"}, "blank-cell", 3),
+    ],
+)
+def test_a_file_whose_entries_would_shift_is_refused(write, table, source, code, line):
+    refusal = fault(paying("q[0]" if source else "q[0, 0]", q={"file": write("a.csv", table), **source}))
+    assert (refusal.code, refusal.line) == (code, line)
+
+
+def test_a_row_that_one_actions_matrix_lacks_is_refused(write):
+    files = {"wait": write("wait.csv", ",a,b\na,1,0\nb,0,1\n"), "go": write("go.csv", ",a,b\na,0,1\n")}
+    assert 'no row for "b"' in fault({"discount": 0.5, "model": {"matrix": files, "reward": "1"}}).message

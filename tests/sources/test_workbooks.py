@@ -63,7 +63,7 @@ def test_sheet_picks_one_of_several():
 def test_a_model_from_sheets():
     file = workbook(
         stay=[["Staying"], [None, "a", "b"], ["a", 1, 0], ["b", None, 1]],
-        go=[[None, "a", "b"], ["a", "50%", 0.5]],
+        go=[[None, "a", "b"], ["a", "50%", 0.5], ["b", 0, 0]],
         edges=[["from", "to", "reward"], ["a", "a", 1]],
     )
     model = {"matrix": {"x": file, "y": file}, "sheet": {"x": "stay", "y": "go"}, "reward": "state == 'b'"}

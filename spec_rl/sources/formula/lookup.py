@@ -25,11 +25,13 @@ class Keys(NamedTuple):
     positions: Floats
     labels: list[str] | None
     """The names that the numbers stand for, if they do."""
+    names: list[str]
+    """The table's own, by position."""
 
     @classmethod
-    def of(cls, numbers: Sequence[float], labels: list[str] | None) -> "Keys":
+    def of(cls, numbers: Sequence[float], labels: list[str] | None, names: list[str]) -> "Keys":
         order = np.argsort(numbers)
-        return cls(np.array(numbers)[order], order.astype(float), labels)
+        return cls(np.array(numbers)[order], order.astype(float), labels, names)
 
     def find(self, wanted: Floats) -> Floats:
         place = np.minimum(np.searchsorted(self.numbers, wanted), len(self.numbers) - 1)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from spec_rl.diagnostics import Where, quoted
+from spec_rl.diagnostics import Where, listing, quoted
 from spec_rl.problem.arrays import Floats
 from spec_rl.sources.formula.arithmetic import MAY_BE_INFINITE, OPERATIONS, Number, decimal, entry, rounded
 
@@ -90,9 +90,13 @@ def why_undefined(node: Node, columns: Columns) -> str:
     given = [float(evaluate(argument, columns)) for argument in node.arguments]
     if node.operation == "position":
         key = f"{given[0]:g}" if node.value.labels is None else quoted(node.value.labels[int(given[0])])
-        return f"finds no row for {key} in its table"
+        return f"finds no row for {key} in its table, which has {listing(node.value.names, 6)}"
     if node.operation == "index" and all(at in range(size) for at, size in zip(given, node.value.shape)):
-        return "finds no entry in its table"
+        keys = (
+            part.value.names[int(at)] if part.operation == "position" else f"{at:g}"
+            for part, at in zip(node.arguments, given)
+        )
+        return f"finds no entry for {listing(list(keys))} in its table"
     if node.operation == "index":
         return (
             f"asks for entry {', '.join(f'{at:g}' for at in given)} of a list that has {len(node.value)},"

@@ -195,6 +195,7 @@ class Parser:
     def _indexed(self, tree: ast.expr) -> tuple[Floats, list[Node]]:
         """The list at the root of `a[i][j]` or `a[i, j]`, and the indices."""
         indices: list[ast.expr] = []
+        whole = self.text(tree)
         while isinstance(tree, ast.Subscript):
             indices[:0] = tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice]
             tree = tree.value
@@ -204,9 +205,11 @@ class Parser:
                 tree, f"`{self.text(tree)[:80]}` is not a list. Put the list in [parameters], and name it here."
             )
         axes = [*table.keys, *[None] * len(indices)]
-        return table.values, [self._position(index, names, self.text(tree)) for index, names in zip(indices, axes)]
+        return table.values, [
+            self._position(index, names, self.text(tree), whole) for index, names in zip(indices, axes)
+        ]
 
-    def _position(self, tree: ast.expr, names: list[str] | None, table: str) -> Node:
+    def _position(self, tree: ast.expr, names: list[str] | None, table: str, whole: str) -> Node:
         if names is None:
             return self.node(tree)
         if isinstance(tree, ast.Constant) and isinstance(tree.value, str):
@@ -217,4 +220,4 @@ class Parser:
         index = self.node(tree, None)
         if (keys := self.scope.keys(names, index.kind)) is None:
             self.refuse(tree, f"`{self.text(tree)}` is a number, and `{table}` goes by names: {listing(names, 10)}.")
-        return self.scope.make("position", (index,), keys, "number", f"{table}[{self.text(tree)}]", self.at(tree))
+        return self.scope.make("position", (index,), keys, "number", whole, self.at(tree))

@@ -89,7 +89,7 @@ class Scope:
         if (asked := (id(names), kind, len(self.labels))) not in self._keys:
             spelled = {plain_spelling(label): float(place) for place, label in enumerate(self.labels)}
             numbers = [spelled.get(name, np.nan) if kind == "name" else _as_number(name) for name in names]
-            self._keys[asked] = Keys.of(numbers, self.labels if kind == "name" else None)
+            self._keys[asked] = Keys.of(numbers, self.labels if kind == "name" else None, names)
         keys = self._keys[asked]
         return None if kind == "number" and np.isnan(keys.numbers[0]) else keys
 

@@ -38,6 +38,13 @@ def from_arrays(name: str, chosen: Mapping[str, str]) -> Imported:
     start = _start(arrays["start"], transitions.shape[1], name) if "start" in chosen else None
     possible = (reward != -np.inf).all(axis=1)  # QuantEcon's mark for an action that is not available
     state, action, transitions, reward = (column[possible] for column in (state, action, transitions, reward))
+    if not np.allclose(transitions.sum(axis=1), 1) and all(
+        np.allclose(transitions[action == one].sum(axis=0), 1) for one in np.unique(action)
+    ):
+        refuse(
+            name,
+            "The columns of the transitions sum to 1, and the rows do not. Transpose them: row = from, column = to.",
+        )
     Model.from_pairs(state, action, transitions, reward.mean(axis=1))
     pair, successor = np.nonzero(transitions)
     paid = np.broadcast_to(reward, transitions.shape)[pair, successor]
@@ -60,7 +67,11 @@ def _by_role(saved: dict[str, Array], chosen: Mapping[str, str], name: str) -> d
             refuse(name, f"This file has no array of numbers named {quoted(key)}.{hint}")
     # Of `R` and `r`, the one that is spelled like the role comes last, and stays.
     others = sorted((key for key in saved if key not in chosen.values()), key=ROLES.__contains__)
-    return {key.lower(): saved[key] for key in others} | {role.lower(): saved[key] for role, key in chosen.items()}
+    fields = [key.rpartition(".")[2].lower() for key in others]  # a struct's go by their own names, if those differ
+    short = {field: saved[key] for field, key in zip(fields, others) if fields.count(field) == 1}
+    return (
+        short | {key.lower(): saved[key] for key in others} | {role.lower(): saved[key] for role, key in chosen.items()}
+    )
 
 
 def _pairs(arrays: dict[str, Array], usual: Axes) -> tuple[Array, Array, Array, Array]:

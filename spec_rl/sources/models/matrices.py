@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spec_rl.diagnostics import Diagnostic, Key, Where, error, quoted, stop_on_errors
+from spec_rl.diagnostics import Diagnostic, Key, Where, error, listing, quoted, stop_on_errors
 from spec_rl.problem import Names
 from spec_rl.problem.arrays import Flags, Floats
 from spec_rl.problem.names import sole_action
@@ -31,6 +31,7 @@ def from_transitions(section: ModelSection, scope: Scope, folder: Path, faults: 
         actions, given = sole_action(), {key: section.matrix}
     squares = {at: read_square(one, at, section, scope, folder, faults) for at, one in given.items()}
     _require_same_states(squares, faults)
+    _require_rows(squares, section, faults)
     for square in squares.values():
         if mistake := _other_kind(square):
             faults.append(error("probability-sum", mistake, square.place(0, 0)))
@@ -95,6 +96,20 @@ def _require_same_states(squares: dict[Key, Square], faults: list[Diagnostic]) -
             message = (
                 f"This matrix has {len(square.rows)} states, and that of {quoted(first_key[-1])} has"
                 f" {len(first.rows)}. Where an action is not available, write a row of zeros."
+            )
+            faults.append(error("invalid-matrix", message, key))
+
+
+def _require_rows(squares: dict[Key, Square], section: ModelSection, faults: list[Diagnostic]) -> None:
+    """A row that is forgotten, or misspelt, would quietly take an action away."""
+    acting = Names.in_order(name for square in squares.values() for name in square.rows)
+    for key, square in squares.items():
+        lacking = np.ones(len(acting) + 1, bool)
+        lacking[acting.find_all([*square.rows, *section.terminal])] = False
+        if lacking[:-1].any() and not any(one.numbered for one in squares.values()):
+            message = (
+                f"This matrix has no row for {listing(acting.take(lacking[:-1]))}, which another has. Check the labels"
+                " or, where an action is not available, write a row of zeros."
             )
             faults.append(error("invalid-matrix", message, key))
 

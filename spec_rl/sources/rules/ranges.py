@@ -68,6 +68,13 @@ def range_of(node: Node, given: list[Range]) -> Range:
             wraps = (right.low != right.high) | (left.low // right.low != left.high // right.low)
             values += Range(np.minimum(right.low, 0), np.maximum(right.high, 0)).where(wraps)
         case "**":
-            most = reduce(np.fmax, (np.abs(left.low) ** power for power in right))
+            most = reduce(
+                np.fmax,
+                (
+                    np.abs(base) ** power
+                    for base in (left.low, np.minimum(left.nearest(-1), -1e-300))
+                    for power in right
+                ),
+            )
             values += Range(-most, most).where((left.low < 0) & (right.low != right.high))
     return Range.around(values)
