@@ -1,6 +1,5 @@
 """A parameter that is a column of a table file, or the whole file."""
 
-from bisect import bisect
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +37,9 @@ def _matrix(matrix: Matrix) -> Lookup:
             " corner, as pandas does with `index=True`."
         )
         raise SpecError(error("invalid-matrix", message, matrix.place(0, 0)))
-    steps = np.diff(values[:, 0])
-    if rows is None and columns and columns[1:] and len(steps) and ((steps > 0).all() or (steps < 0).all()):
+    first, steps = values[:, 0], np.diff(values[:, 0])
+    like_keys = (steps > 0).all() or (steps < 0).all() or ((first % 1 == 0).all() and len(set(first)) == len(first))
+    if rows is None and columns and columns[1:] and len(steps) and like_keys:
         values, rows, columns = values[:, 1:], list(map(label, values[:, 0].tolist())), columns[1:]
     return Lookup(values, [None if names is None else list(map(plain_spelling, names)) for names in (rows, columns)])
 
@@ -60,8 +60,9 @@ def _column(source: ParameterFile, by: list[str], folder: Path, key: Key) -> Loo
         table.require(role, code < 0)
     stop_on_errors(faults)
     if not by:
-        if sum(map(bool, sheet.header)) == 1:
-            _require_no_gap(table)
+        if sum(map(bool, sheet.header)) == 1 and (gap := table.first_gap()):
+            message = "This cell is empty, which would move every later entry up. Fill it in, or remove the row."
+            raise SpecError(error("blank-cell", message, gap))
         return Lookup(numbers, [None])
 
     values = np.full(checked_shape([len(names) for names, _ in axes.values()], key), np.nan)
@@ -75,15 +76,3 @@ def _column(source: ParameterFile, by: list[str], folder: Path, key: Key) -> Loo
     )
     stop_on_errors(faults)
     return Lookup(values, [list(map(plain_spelling, names)) for names, _ in axes.values()])
-
-
-def _require_no_gap(table: TableReader) -> None:
-    """In a lone column an empty row is a blank cell, and dropping it would move every later entry up."""
-
-    def skipped(row: int) -> int:
-        return (table.place(row, "column").line or 0) - (table.place(0, "column").line or 0) - row
-
-    if skipped(table.rows - 1):
-        place = table.place(bisect(range(table.rows), 0, key=skipped), "column")
-        message = "This cell is empty, which would move every later entry up. Fill it in, or remove the row."
-        raise SpecError(error("blank-cell", message, place._replace(line=(place.line or 0) - 1)))

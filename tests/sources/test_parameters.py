@@ -124,6 +124,7 @@ def test_a_matrixs_reward_reads_a_table_by_name():
     [
         ("0,1\n5,6\n7,8\n", {}, "invalid-matrix", 1),
         ('price\n5\n6\n""\n7\n', {"column": "price"}, "blank-cell", 4),
+        ("price\n\n7\n", {"column": "price"}, "blank-cell", 2),
         ("price\n5\n\n7\n\n", {"column": "price"}, "blank-cell", 3),
     ],
 )

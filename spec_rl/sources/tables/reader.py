@@ -48,6 +48,13 @@ class TableReader:
         row -= int(self.first_row[part])
         return Place(sheet.name, sheet.line_of(row if kept is None else int(kept[row])), roles.get(role, [0])[0] + 1)
 
+    def first_gap(self) -> Place | None:
+        """The first empty row that has others after it."""
+        sheet, _, kept = self._parts[0]
+        if kept is None or kept[-1] < len(kept):
+            return None
+        return Place(sheet.name, sheet.line_of(int(np.argmax(kept != np.arange(len(kept))))), 1)
+
     def titles(self, role: str) -> list[str]:
         return [self._parts[0].sheet.header[at] for at in self.roles[role]]
 
