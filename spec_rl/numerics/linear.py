@@ -59,8 +59,9 @@ class LinearSystem:
 
     def _dense(self) -> Floats:
         weight, column, first = self._entries
-        cells = np.bincount(owners(first) * self._size + column, weight, self._size**2)
-        return np.eye(self._size) - cells.reshape(self._size, self._size)
+        cells = np.bincount(owners(first) * self._size + column, -weight, self._size**2).astype(float, copy=False)
+        cells[:: self._size + 1] += 1
+        return cells.reshape(self._size, self._size)
 
     def _sparse(self) -> Any:
         from scipy.sparse import csr_array, eye_array

@@ -46,7 +46,8 @@ def evaluate(node: Node, columns: Columns) -> Floats:
         return columns[node]
     given = {part: columns[part] for part in walk([node], lambda part: part not in columns) if part in columns}
     with np.errstate(all="ignore"):
-        blocks = [decimal(_number(node, block)) for block in _blocks(given)]
+        numbers = (_number(node, block) for block in _blocks(given))
+        blocks = [number.value if node.operation == "index" else decimal(number) for number in numbers]
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
