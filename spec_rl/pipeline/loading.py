@@ -46,6 +46,7 @@ def load(document: Document, built: Built | None = None) -> Loaded:
     faults: list[Diagnostic] = []
     with located(document, faults):
         parameters = Parameters.of(document.data, document.folder)
+        parameters.from_files |= built.from_files if built else {}
         settings = _settings(document, parameters, faults)
         built = built or _build(document, settings, parameters, faults)
         algorithms = _algorithms(algorithm_entries(document.data), faults, parameters.number)
@@ -91,6 +92,7 @@ def build_source(document: Document) -> Built | None:
     try:
         parameters = Parameters.of(document.data, document.folder)
         built = _build(document, _settings(document, parameters, faults), parameters, faults)
+        faults += parameters.unused(())  # which reads the files that only an option needs
     except SpecError:
         return None
     return None if has_errors(faults) else built

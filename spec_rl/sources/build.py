@@ -13,6 +13,7 @@ from spec_rl.extension.registry import blamed_on, installed
 from spec_rl.extension.source import Source, texts_in
 from spec_rl.problem import Log, Model, Policy
 from spec_rl.sources.context import BuildContext, in_section
+from spec_rl.sources.formula.lookup import Lookup
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.parameters import Parameters
 from spec_rl.spec.keys import SETTINGS, source_of
@@ -26,6 +27,7 @@ class Built(NamedTuple):
     warnings: list[Diagnostic]
     used: frozenset[str]
     """The parameters that went into it."""
+    from_files: dict[str, Lookup]
 
 
 def build(section: Source, settings: Settings, parameters: Parameters, folder: Path, faults: list[Diagnostic]) -> Built:
@@ -41,7 +43,7 @@ def build(section: Source, settings: Settings, parameters: Parameters, folder: P
             faults.append(error("conflicting-keys", message, ("policy",)))
         policy = build_policy(settings.policy, source, settings.horizon, scope, folder, faults)
     stop_on_errors(faults)
-    return Built(source, policy, faults, frozenset(parameters.known))
+    return Built(source, policy, faults, frozenset(parameters.known), parameters.from_files)
 
 
 def build_inputs(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -23,6 +23,8 @@ class Parameters(Mapping[str, float | Lookup]):
     def __init__(self, given: Mapping[str, Any], folder: Path) -> None:
         self._given, self._folder = given, folder
         self.known: dict[str, float | Lookup] = {}
+        self.from_files: dict[str, Lookup] = {}
+        """These may be given beforehand, as they are to a worker that has no files."""
         self._waiting: list[str] = []
 
     @classmethod
@@ -90,7 +92,9 @@ class Parameters(Mapping[str, float | Lookup]):
         if len(key) == 2 and self._is_file(given):
             from spec_rl.sources.parameter_files import read_parameter
 
-            return read_parameter(given, self._folder, key)
+            if (name := str(key[1])) not in self.from_files:
+                self.from_files[name] = read_parameter(given, self._folder, key)
+            return self.from_files[name]
         if isinstance(given, str):
             return Lookup(np.array(self.number(given, key)), ())
         if isinstance(given, dict) and given:

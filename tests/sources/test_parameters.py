@@ -1,9 +1,14 @@
 """Parameters in every form give the answer of the same numbers written out."""
 
+import pickle
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import spec_rl
+from spec_rl.pipeline import loading
+from spec_rl.spec.document import Document
 from support import answer, codes, fault, model, run
 
 PEOPLE = {"state": {"age": [40, 45.5], "sex": ["f", "m"]}}
@@ -136,3 +141,13 @@ def test_a_file_whose_entries_would_shift_is_refused(write, table, source, code,
 def test_a_row_that_one_actions_matrix_lacks_is_refused(write):
     files = {"wait": write("wait.csv", ",a,b\na,1,0\nb,0,1\n"), "go": write("go.csv", ",a,b\na,0,1\n")}
     assert 'no row for "b"' in fault({"discount": 0.5, "model": {"matrix": files, "reward": "1"}}).message
+
+
+def test_a_built_source_carries_every_parameters_file(write):
+    parameters = {name: {"file": write("a.csv", "x\n0.5\n"), "column": "x"} for name in ("paid", "kept", "fine")}
+    spec = model(("s", "go", "s", 1, "paid[0]"), discount="kept[0]", parameters=parameters)
+    document = Document(spec | {"algorithm": {"tolerance": "fine[0]"}})
+    built = pickle.loads(pickle.dumps(loading.build_source(document)))
+    Path("a.csv").unlink()
+    problem, (algorithm,), _ = loading.load(document, built)
+    assert (problem.discount, algorithm.tolerance, problem.diagnostics) == (0.5, 0.5, ())
