@@ -11,6 +11,7 @@ from spec_rl.exact.collapse import Collapsed
 from spec_rl.exact.componentwise import Hint, solve_componentwise
 from spec_rl.exact.doubt import span
 from spec_rl.exact.failures import NoFiniteAnswerError
+from spec_rl.exact.methods import improved
 from spec_rl.exact.record import Record
 from spec_rl.exact.tolerance import Answer, Tolerance
 from spec_rl.numerics import (
@@ -164,7 +165,7 @@ def _loops(model: Model) -> Loops:
     if not mixed.any():
         return none._replace(gain=gain)
     solver = AverageSolver(model.select(mixed), 1, Tolerance(CANCELLING * magnitude(model.reward)), Record(trace=False))
-    best = solver.fastest()
+    best = solver.certify(*improved(solver, solver.fastest().choice))  # sweeps alone leave the values too rough
     assert best.gains is not None
     doubt = np.minimum(best.bound, best.errors) + (0 if model.reward_error is None else model.reward_error[mixed].max())
     block = Block(Rows.of(model), np.zeros(len(pays)), solver.bellman.rounding())

@@ -26,8 +26,8 @@ from spec_rl.problem.names import Names
 from spec_rl.problem.outcomes import Outcomes
 from spec_rl.problem.payouts import LazyPayouts, Payouts
 
-CANCELLATION = 1_000
-"""A mean that is this much smaller than its terms has lost more than its last few digits."""
+CANCELLATION = 3
+"""A mean that is this much smaller than its terms may have lost more than a bound allows for by itself."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

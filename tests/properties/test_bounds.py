@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import exactly
@@ -41,6 +41,14 @@ def test_discounted(way, table, discount):
 
 @every_way
 @given(tables(TENTHS) | tables(UNITS) | tables(COSTS, rare=True))
+@example({"s0": [[("end", Fraction(2, 5), Fraction(-4, 10)), ("end", Fraction(3, 5), Fraction(3, 10))]]})
+@example(
+    {
+        "s0": [[("s0", Fraction(2, 5), 0), ("s1", Fraction(3, 5), 0)]],
+        "s1": [[("s0", Fraction(1, 3), Fraction(6, 10)), ("s2", Fraction(2, 3), 0)]],
+        "s2": [[("s1", 1, Fraction(-3, 10))], [("end", 1, Fraction(-7, 10))]],
+    }
+)
 def test_undiscounted_with_traps_and_loops(way, table):
     each = [exactly.totals(policy) for policy in policies(table)]
     truth = {state: max((one[state] for one in each if one[state] is not None), default=-math.inf) for state in table}

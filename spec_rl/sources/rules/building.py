@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, SpecError, error
-from spec_rl.numerics import Graph
+from spec_rl.numerics import Graph, magnitude
 from spec_rl.problem import Model, Names, Outcomes, Policy
 from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, distinct, per_run, ratio, spread
 from spec_rl.problem.gaps import Gaps
@@ -47,7 +47,9 @@ def build_program(
     model, policy = _built(program, section, scope, horizon)
     folded = [draw for draw in program.draws if draw.family.at_least]
     hiding = model.misplaced is not None and len(model.states) < program.space.size
-    if model.is_approximate and folded and (endless or hiding or any(draw.cap for draw in folded)):
+    # Rewards that merely cancel leave a doubt of a few roundings, which no deeper tail would lessen.
+    paying = model.reward_error is not None and model.reward_error.max() > 1e-13 * magnitude(model.reward)
+    if (paying or model.misplaced is not None) and folded and (endless or hiding or any(draw.cap for draw in folded)):
         deeper = replace(program, draws=[draw.down_to(DEEP_TAIL) for draw in program.draws])
         with suppress(SpecError):  # the rules need not cover so rare an outcome
             return _built(deeper, section, scope, horizon)
