@@ -5,6 +5,7 @@ from spec_rl.cli.progress import progress
 from spec_rl.diagnostics import SpecError
 from spec_rl.output import json
 from spec_rl.output.text import difference as text
+from spec_rl.pipeline.configuring import Assignments
 from spec_rl.pipeline.diff import diff
 from spec_rl.pipeline.status import exit_status
 
@@ -12,13 +13,14 @@ from spec_rl.pipeline.status import exit_status
 @click.command("diff")
 @click.argument("old")
 @click.argument("new")
+@shared.assignments
 @shared.formats()
 @click.pass_context
-def command(context: click.Context, old: str, new: str, style: str) -> None:
-    """Show which decisions and values changed, and what keeping the old policy would cost."""
+def command(context: click.Context, old: str, new: str, assignments: Assignments, style: str) -> None:
+    """Show which decisions and values changed, and what keeping the old policy would cost. --set changes NEW."""
     try:
         with progress():
-            difference = diff(old, new)
+            difference = diff(old, new, assignments)
     except SpecError as failure:
         if style == "text":
             raise

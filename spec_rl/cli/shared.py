@@ -31,37 +31,39 @@ def formats(*others: str) -> Callable[[F], F]:
     )
 
 
+assignments = click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="KEY=VALUE",
+    callback=_assignments,
+    help="Override a key, as in parameters.price=4.",
+)
+followed = click.option(
+    "--policy",
+    metavar="NAME",
+    help="One of [policies], best, logged or spec. By default the best or, on a log, the logged.",
+)
+
+
+def workers(command: F) -> F:
+    jobs = click.option("--jobs", type=click.IntRange(1, 1024), default=1, metavar="N", help="Run on N processes.")
+    return jobs(
+        click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")(command)
+    )
+
+
 def running(command: F) -> F:
     """The options that change what is solved, and where; they are the fields of a `Request`."""
-    options = [
-        click.option(
-            "-a",
-            "--algorithm",
-            "algorithms",
-            multiple=True,
-            metavar="NAME",
-            help="Use this in place of the spec's algorithms.",
-        ),
-        click.option(
-            "--set",
-            "assignments",
-            multiple=True,
-            metavar="KEY=VALUE",
-            callback=_assignments,
-            help="Override a key, as in algorithm.seed=1.",
-        ),
-        click.option(
-            "--jobs",
-            type=click.IntRange(1, 1024),
-            default=1,
-            metavar="N",
-            help="Run sweeps and folders on N processes.",
-        ),
-        click.option("--cluster", metavar="ADDRESS", help="Run them on the Dask scheduler at this address."),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    algorithms = click.option(
+        "-a",
+        "--algorithm",
+        "algorithms",
+        multiple=True,
+        metavar="NAME",
+        help="Use this in place of the spec's algorithms.",
+    )
+    return algorithms(assignments(workers(command)))
 
 
 def show(text: str, annotations: bool = False) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.numerics.counting import without_unknown
 from spec_rl.numerics.intervals import NO_SPREAD, Spread, skewed_intervals
-from spec_rl.problem import Log
+from spec_rl.problem import Log, Policy
 from spec_rl.problem.arrays import Floats, Ints, owners, positions, ratio, total
 from spec_rl.problem.signs import Interval
 
@@ -55,6 +55,8 @@ class Estimate(NamedTuple):
     """A factor for the error that `influence` leaves out."""
     growth: Floats | float = 0.0
     """For a ratio: each unit's part in the relative error of the factor that scales the value and its error alike."""
+    chosen: tuple[Policy, ...] = ()
+    """For a held-out figure: the policy that each fold chose."""
 
     def identified(self) -> "Estimate":
         """As if the unknown were like the rest, or NaN if there is too much of it."""

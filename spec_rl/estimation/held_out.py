@@ -55,7 +55,8 @@ class Folds:
     def value(self, choose: Callable[[Counted], Policy]) -> Estimate | None:
         """`None` if some fold chooses no policy with a finite value."""
         try:
-            valuations = [Valuation(fold.training, choose(fold.training), self.problem) for fold in self.folds]
+            chosen = tuple(choose(fold.training) for fold in self.folds)
+            valuations = [Valuation(fold.training, policy, self.problem) for fold, policy in zip(self.folds, chosen)]
         except UnsolvableError:
             return None
         estimates = [self._estimate(*each) for each in zip(self.folds, valuations)]
@@ -80,6 +81,7 @@ class Folds:
             growth=stretch * longer,
             unproven=float(luck),
             widening=1.0 if agree else SHARED_DATA,
+            chosen=chosen,
         )
 
     def _estimate(self, fold: Fold, valuation: Valuation) -> Estimate:
@@ -97,4 +99,5 @@ class Folds:
 
 
 def _mean(estimates: list[Estimate]) -> Estimate:
-    return Estimate._make(sum(parts) / len(estimates) for parts in zip(*estimates))
+    *figures, _ = zip(*estimates)
+    return Estimate._make([*(sum(parts) / len(estimates) for parts in figures), ()])

@@ -26,6 +26,7 @@ from spec_rl.numerics import Counted
 from spec_rl.problem import Policy, Problem, Result
 from spec_rl.problem.arrays import Flags, per_run
 from spec_rl.problem.findings import Baseline
+from spec_rl.problem.findings.questions import HeldOutChoices
 
 TO_SWITCH = 1.5
 """The standard errors by which a candidate must beat the careful one. Less would pick candidates for their luck."""
@@ -69,6 +70,16 @@ def learn(problem: Problem, solver: Solver) -> Result:
     return judge.report(result, Policy.choosing(log.choices, result.choice), held_out)
 
 
+def revalued(problem: Problem, policy: Policy, choices: HeldOutChoices | None) -> Result:
+    """A recommendation under another reward. It was still chosen from this log, so the same episodes are held out."""
+    counted = counted_model(problem)
+    result = evaluate_counted(problem, counted, policy)
+    if choices is None or (judge := Judge(problem, counted)).folds is None:
+        return result
+    chosen = iter(choices.policies)
+    return judge.report(result, policy, judge.folds.value(lambda _: next(chosen)))
+
+
 class Judge:
     """Values policies against each other and against the logged one."""
 
@@ -88,6 +99,7 @@ class Judge:
         unknown = self.logged._replace(value=np.nan)
         comparison = compare_counted(self.valuation(policy), self.logged, self.units, CONFIDENCE, held_out or unknown)
         result, given = _with_baseline(self.problem, with_comparison(result, comparison)), self.problem.policy
+        result = result.with_findings(held_out and HeldOutChoices(held_out.chosen))
         if held_out is None:
             note = "With some episodes held out, the rest give no policy with a finite value, so it cannot be valued."
             result = result.with_note(note)

@@ -119,7 +119,7 @@ class Valuation:
         taken, expected, now = np.zeros((3, len(self.log.choices.pair_action)))
         for stage, present in enumerate(presence):
             values, later = map(np.nan_to_num, self._stages[stage : stage + 2])
-            now[pairs] = present[model.pair_state] * self._probability(stage)
+            now[pairs] = present[model.pair_state] * self.policy.at(stage)
             # The logged policy was itself counted, so its choice of action is part of a step's luck.
             expected[pairs] += now[pairs] * (values[model.pair_state] if self.is_logged else self._q(later))
             ahead += now[transitions.pair] * self.discount * later[transitions.successor]
@@ -155,15 +155,11 @@ class Valuation:
         model = self.counted.model
         for stage in range(self.horizon):
             yield start
-            leaving = spread(start[model.pair_state] * self._probability(stage), model.first_outcome)
+            leaving = spread(start[model.pair_state] * self.policy.at(stage), model.first_outcome)
             start = self.discount * total(leaving * model.probability, model.successor, len(start))
 
-    def _probability(self, stage: int) -> Floats:
-        stages = self.policy.stages
-        return (self.policy if stages is None else Policy.choosing(self.counted.model, stages[stage])).probability
-
     def _mean(self, per_pair: Floats, stage: int) -> Floats:
-        return per_run(np.add, self._probability(stage) * per_pair, self.counted.model.first_pair)
+        return per_run(np.add, self.policy.at(stage) * per_pair, self.counted.model.first_pair)
 
     def _q(self, later: Floats) -> Floats:
         model = self.counted.model

@@ -30,12 +30,13 @@ def graded(problem: Problem, result: Result, optimized: bool) -> Result:
         return result
     loss, lost = math.nan, np.isnan(truth.values)
     if optimized and result.choice is not None and (result.choice[~model.terminal] >= 0).all():
-        policy = Policy.choosing(model, result.choice, result.stages and result.stages.choice)
+        policy = result.as_policy(model)
+        assert policy is not None
         asked = replace(problem, source=replace(model, start=ratio(model.start * ~lost, model.start[~lost].sum())))
         best = with_start_value(asked, replace(truth, start_value=None))
         loss = baseline(asked, earned_by(asked, policy), best).loss
     if lost.any():
-        result = _without(result, lost, model).with_diagnostics(*truth.diagnostics)
+        result = without_states(result, lost, model).with_diagnostics(*truth.diagnostics)
     unknown = np.isnan(result.values[~model.terminal])
     error = math.nan if unknown.all() else magnitude(result.values - truth.values)
     exact_start = mean_value(model.start, truth.values) if truth.start_value is None else truth.start_value
@@ -44,7 +45,7 @@ def graded(problem: Problem, result: Result, optimized: bool) -> Result:
     )
 
 
-def _without(result: Result, states: Flags, model: Model) -> Result:
+def without_states(result: Result, states: Flags, model: Model) -> Result:
     if model.start[states].any():
         result = replace(result, start_value=math.nan, start_interval=None)
     risky = per_run(np.logical_or, states[model.successor], model.first_outcome) | spread(states, model.first_pair)

@@ -5,7 +5,6 @@ import numpy as np
 from spec_rl.exact.record import Record
 from spec_rl.numerics import MACHINE_EPSILON, Bellman, magnitude, per_run
 from spec_rl.problem import Problem, Result, Stages
-from spec_rl.problem.arrays import chosen
 
 
 def backward_induction(problem: Problem, record: Record) -> Result:
@@ -23,9 +22,9 @@ def backward_induction(problem: Problem, record: Record) -> Result:
             values, stages.choice[stage], slip = backup.values, backup.choice, 3 * rounding * backup.size
             record.backup("stage", model, problem.discount, backup)
         else:
-            terms = policy.probability * backup.q if policy.stages is None else chosen(backup.q, policy.stages[stage])
+            terms = policy.at(stage) * backup.q
             slip = (3 * rounding + 2 * MACHINE_EPSILON * len(model.actions) ** 2) * max(backup.size, magnitude(terms))
-            values = per_run(np.add, terms, model.first_pair) if policy.stages is None else terms
+            values = per_run(np.add, terms, model.first_pair)
             record.add("stage")
         stages.values[stage] = values
         # A stage inherits the later one's error, discounted, and adds its own rounding.

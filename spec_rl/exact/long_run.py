@@ -3,7 +3,7 @@
 import numpy as np
 
 from spec_rl.exact.evaluation import Evaluator, System, chain_of
-from spec_rl.numerics import MACHINE_EPSILON, Floats, Ints, Rows, magnitude, sort_order
+from spec_rl.numerics import MACHINE_EPSILON, Floats, Ints, Rows, magnitude, sort_order, spread, total
 from spec_rl.problem.arrays import first_largest
 
 FORGETTING = 1e-100
@@ -37,6 +37,17 @@ class LongRun:
         bias = self._until_anchored(np.where(np.abs(excess) > noise, excess, 0))
         # Values in separate classes are comparable once each has a long-run mean of 0.
         return gain, bias if len(self.anchors) == 1 else bias - self._carried(self._mean(bias))
+
+    def occupancy(self, start: Floats) -> tuple[Floats, Floats]:
+        """Each state's mean visits, which are infinite in a closed class that is reached; and its long-run share."""
+        visits, onward = np.maximum(self._system.visits(start), 0), self._onward
+        rate, recurrent = visits[self.anchors] / self._cycle, self.label >= 0
+        share = total(spread(rate, onward.first) * onward.weight, onward.successor, len(start))
+        if share.any():  # a class's share is its visits from one anchor to the next, times the rate of those trips
+            share = np.maximum(self._system.visits(share), 0) * recurrent
+        share[self.anchors] = rate
+        reached = total(rate, self.label[self.anchors], self.label.max() + 1)[self.label] > 0
+        return np.where(recurrent & reached, np.inf, visits), share
 
     def _anchor_at(self, anchors: Ints, evaluator: Evaluator) -> None:
         self.anchors, self._is_anchor = anchors, np.zeros(len(self.label), bool)

@@ -6,9 +6,8 @@ from spec_rl.diagnostics import SpecError, error, quoted
 from spec_rl.exact.componentwise import Hint, solve_componentwise
 from spec_rl.exact.record import Record
 from spec_rl.exact.tolerance import Tolerance
-from spec_rl.numerics import Bellman, follow, magnitude, per_run, spread
+from spec_rl.numerics import Bellman, follow, magnitude, per_run, ratio, spread
 from spec_rl.problem import Model, Policy, Problem, Result, Stages
-from spec_rl.problem.model import Staged
 from spec_rl.problem.probabilities import SUM_TOLERANCE
 
 
@@ -20,7 +19,7 @@ def solve_staged(problem: Problem, record: Record) -> Result:
     if final is not None:
         last = Bellman(unrolled, problem.discount)
         unrolled, bound = unrolled.with_reward(last(final).q), 3 * last.rounding() * magnitude(final)
-    taken = unrolled if policy is None else follow(unrolled, _unrolled(model, staged, policy))
+    taken = unrolled if policy is None else follow(unrolled, unrolled_policy(model, policy))
     answer = solve_componentwise(taken, problem.discount, Tolerance(None), Record(trace=False), Hint(regular=True))
     record.add("stage", staged.horizon)
 
@@ -45,18 +44,21 @@ def solve_staged(problem: Problem, record: Record) -> Result:
     return result
 
 
-def _unrolled(model: Model, staged: Staged, policy: Policy) -> Policy:
-    unrolled = staged.model
+def unrolled_policy(model: Model, policy: Policy) -> Policy:
+    """It may take nothing in a state that it never reaches."""
+    staged, unrolled = model.staged, model.unrolled
+    assert staged is not None
     if policy.stages is not None:
         owner = unrolled.pair_state
-        probability = (policy.stages[staged.stage[owner], staged.state[owner]] == staged.pair).astype(float)
+        probability = policy.chances(staged.stage[owner], staged.state[owner], staged.pair)
+        deciding = policy.stages[np.minimum(staged.stage, staged.horizon - 1), staged.state] >= 0
     elif np.array_equal(policy.probability, Policy.uniform(model).probability):
         return Policy.uniform(unrolled)
     else:
-        probability = policy.probability[staged.pair]
+        probability, deciding = policy.probability[staged.pair], np.ones(1, bool)
     whole = per_run(np.add, probability, unrolled.first_pair)
-    if (short := (whole < 1 - SUM_TOLERANCE) & ~unrolled.terminal).any():
+    if (short := (whole < 1 - SUM_TOLERANCE) & deciding & ~unrolled.terminal).any():
         where = quoted(unrolled.states[int(np.argmax(short))])
         message = f"At {where} the policy picks an action that is not available. Give it a formula of `stage`."
         raise SpecError(error("unknown-action", message, ("policy",)))
-    return Policy(probability / spread(whole, unrolled.first_pair))
+    return Policy(ratio(probability, spread(whole, unrolled.first_pair), 0))

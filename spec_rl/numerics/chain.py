@@ -17,8 +17,8 @@ def follow(model: Model, policy: Policy | None) -> Model:
     """The model under a policy, with one pair for each state. Where the policy takes nothing, the state is terminal."""
     if policy is None:
         return model
-    taken = model.select(policy.probability > 0)
-    weight = policy.probability[policy.probability > 0]
+    used = policy.probability > 0
+    taken, weight = model if used.all() else model.select(used), policy.probability[used]
     first = np.append(taken.first_pair[:-1][~taken.terminal], len(weight))
     if not (weight == 1).all() or taken.has_choices:
         paid, lazy = taken.outcome_reward, taken.lazy_payouts

@@ -8,7 +8,6 @@ from pydantic_core import to_json
 from spec_rl.diagnostics import Diagnostic
 from spec_rl.pipeline.batch import Report
 from spec_rl.pipeline.solution import Solution
-from spec_rl.problem.naming import by_stage
 from spec_rl.spec.settings import FORMAT
 
 FIELD_DEPTH = 3
@@ -33,9 +32,7 @@ def _enveloped(key: str, content: Any, diagnostics: Iterable[Diagnostic]) -> dic
 
 
 def _entry(result: Solution) -> dict[str, Any]:
-    """Its stages are named only as they are written, since all of them may not fit in memory."""
-    stages = result.stages
-    return result.to_dict_with(stages and (by_stage(result.choices, *batch) for batch in stages.batches()))
+    return result.to_dict_with(result.stages and result.named_stages())
 
 
 def _blocks(data: Any, depth: int = 0, key: str = "", comma: str = "") -> Iterator[str]:

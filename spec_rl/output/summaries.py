@@ -9,6 +9,7 @@ from spec_rl.figures import UNKNOWN, figure, figures, interval
 from spec_rl.output.wording import confidence, headline, value_word
 from spec_rl.pipeline.solution import Solution, labels
 from spec_rl.pipeline.sweeps import SweepRow
+from spec_rl.problem.findings.questions import Constrained, Policies
 
 
 class Table(NamedTuple):
@@ -38,6 +39,10 @@ def _decision(result: Solution, state: int) -> str:
     assert result.choice is not None
     if (pair := int(result.choice[state])) < 0:
         return UNKNOWN if np.isnan(result.values[state]) else "(terminal)"
+    constrained = result.finding(Constrained)
+    if constrained and (shares := constrained.policy.probability)[pair] < 1:
+        mixed = [other for other in result.choices.pairs_of(state) if shares[other]]
+        return " or ".join(f"{result.choices.action_of(one)} ({100 * shares[one]:.4g}%)" for one in mixed)
     counts = result.log.action_counts if result.log else None
     tied = [
         other
@@ -72,6 +77,27 @@ def _marks(result: Solution) -> dict[str, str]:
     }
 
 
+def policies_table(result: Solution, compared: Policies) -> Table:
+    """The named policies, below the one that they are compared with."""
+    rows, context = [compared.reference, *compared.named.values()], result.context
+    word = result.optimality.lead(result.minimized).lower()
+    numbers = [(word, figures(row.shown for row in rows)), ("loss", figures((row.loss for row in rows), 4))]
+    columns = [("policy", [f"({compared.reference_is})", *compared.named]), *numbers]
+    if result.log and not result.grade:
+        differences = [row.against_logged.difference_interval if row.against_logged else None for row in rows]
+        columns.insert(2, (confidence(result), [interval(row.interval) for row in rows]))
+        columns.append(("less the logged", list(map(interval, differences))))
+        columns.append(("verdict", [row.verdict(context) or "-" for row in rows]))
+    for name in rows[-1].measures.start:
+        numbers.append((name, figures(row.measures.shown(name) for row in rows)))
+        columns.append(numbers[-1])
+        if rows[-1].measures.intervals:
+            columns.append((confidence(result), [interval((row.measures.intervals or {}).get(name)) for row in rows]))
+    if rows[-1].meets_constraints is not None:
+        columns.append(("constraints", ["met" if row.meets_constraints else "broken" for row in rows]))
+    return Table(columns, dict(numbers))
+
+
 def sweep_table(rows: Sequence[SweepRow], first: Solution) -> Table:
     columns = [(key, [str(row.point[key]) for row in rows]) for key in rows[0].point]
     if len({row.algorithm for row in rows}) > 1 or not columns:
@@ -83,9 +109,17 @@ def sweep_table(rows: Sequence[SweepRow], first: Solution) -> Table:
     loss = "policy loss" if first.grade else "baseline's loss"
     if not all(np.isnan(row.losses).all() for row in rows):
         columns.append((loss, figures((row.losses.mean() for row in rows), 4)))
+    beside = [
+        (
+            name if kind == "measure" else f"{headline(first)} of {name}",
+            figures(row.beside.get((kind, name), np.nan) for row in rows),
+        )
+        for kind, name in rows[0].beside
+    ]
+    columns += beside
     if any(row.changed is not None for row in rows):
         columns.append(("decisions that change", list(map(_changes, rows))))
-    return Table(columns, (headline(first), loss))
+    return Table(columns, (headline(first), loss, *dict(beside)))
 
 
 def _changes(row: SweepRow) -> str:

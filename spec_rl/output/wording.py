@@ -47,6 +47,8 @@ def log_lines(result: Solution) -> list[str]:
 
 def _trust(result: Solution) -> str:
     if result.error_bound is not None:
+        if any((result.shadow_prices or {}).values()):
+            return f"Proven: no policy that keeps the bounds does better by more than {result.error_bound:.1e}."
         bounded = "every known value" if np.isnan(result.values).any() else result.optimality.bounded
         return f"Proven: {bounded} is within {max(result.error_bound, 1e-300):.1e} of the truth."
     if result.log is None:

@@ -79,7 +79,7 @@ def read_log(frame: Any, **keys: Any) -> Log:
                 error("invalid-value", "`read_log` reads a data frame. For files, `load` a spec with a [log].")
             )
         section = validated(LogSection, keys, ("log",))
-        log = table_log([DataFrame(frame)], section, Formulas(section, Scope({}), faults), faults)
+        log = table_log([DataFrame(frame)], section, Formulas(section, Scope({}), {}, faults), faults)
     faults += lint_names(log, "log")
     return replace(log, diagnostics=tuple(document.located(faults)))
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from spec_rl.diagnostics import Diagnostic, Place, SpecError, error, has_errors
 from spec_rl.extension.registry import installed
 from spec_rl.numerics import report_progress
-from spec_rl.pipeline.configuring import options_of
+from spec_rl.pipeline.configuring import Assignments, assigned, options_of
 from spec_rl.pipeline.expectations import check_results
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.sweeps import Follower, headline_only
@@ -24,7 +24,7 @@ from spec_rl.spec.sweeps import sweep_points
 class Request:
     mode: Literal["solve", "validate", "check"]
     algorithms: Sequence[str] = ()
-    assignments: Sequence[tuple[str, Any]] = ()
+    assignments: Assignments = ()
     trace: bool = False
     jobs: int = 1
     cluster: str | None = None
@@ -100,9 +100,7 @@ def _plan(document: Document, request: Request) -> tuple[SpecReport, list[Task]]
     )
     spec = SpecReport(document.file or "", title, description)
     try:
-        document = with_algorithms(document, request.algorithms)
-        for key, value in request.assignments:
-            document = with_value(document, key, value, options_of, Place(document.file))
+        document = assigned(with_algorithms(document, request.algorithms), request.assignments)
         require_shallow(document.swept)
         named = ("algorithm", "algorithm.name") if request.algorithms else ()
         # A key that is set from outside is no longer swept.

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, cast
 from spec_rl.diagnostics import Diagnostic, InText, Key, Place, SpecError
 from spec_rl.pipeline.lint_names import lint_names
 from spec_rl.problem import Log, Model
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.spec.document import dotted
 from spec_rl.spec.sections import LastStep, LogSection, ModelSection
@@ -54,7 +55,7 @@ def model_from_edges(
     rows = [dict(zip(("from", "to", "action", "probability", "reward"), edge)) for edge in edges]
     keys = {"edges": rows, "states": states, "terminal": terminal, "goals": goals, "start": start}
     with _faults_at({("model", "edges", row): edge.place for row, edge in enumerate(edges)}) as faults:
-        return build_model(validated(ModelSection, _plain(keys), ("model",)), Scope({}), Path(), faults)
+        return build_model(validated(ModelSection, _plain(keys), ("model",)), Scope({}), Path(), Asked(), faults)
 
 
 def log_from_episodes(

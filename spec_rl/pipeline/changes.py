@@ -1,5 +1,6 @@
 """What differs between two results whose states and actions are matched by name."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,10 @@ class Match:
         self.states = np.arange(len(old.states)) if old.states.same_as(new.states) else new.states.find_all(old.states)
         actions = new.actions.find_all(old.actions)
         self._old, self._new, self._actions = old, new, actions
+
+    @cached_property
+    def every_pair(self) -> Ints:
+        return self._new.find_pairs(self.states[self._old.pair_state], self._actions[self._old.pair_action])
 
     def pairs(self, choice: Ints) -> Ints:
         """For a pair of each old state, the same in the new choices."""

@@ -1,20 +1,25 @@
 """An algorithm from its name and options, and whether it can take a problem."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
 
-from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted
+from spec_rl.diagnostics import Diagnostic, Key, Place, SpecError, error, listing, quoted
 from spec_rl.extension.algorithm import Algorithm, Supports
 from spec_rl.extension.registry import blamed_on, installed, require_diagnostics
 from spec_rl.numerics import count, magnitude
 from spec_rl.problem import Average, FiniteHorizon, Log, Model, Problem
+from spec_rl.spec.document import Document
+from spec_rl.spec.overrides import with_value
 from spec_rl.spec.validation import Number, explain, with_integers, with_numbers
 
 LARGEST_REWARD = 1e100
+Assignments = Sequence[tuple[str, Any]]
+"""Dotted keys and their values, as `--set` gives them."""
 
 
 def configure(entry: Any, key: Key, number: Number | None = None) -> Algorithm:
@@ -44,16 +49,36 @@ def _plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
+def builtin(name: str, **options: Any) -> Algorithm:
+    """An algorithm that the pipeline needs for itself, with those of these options that it has."""
+    kind = installed().find(name)
+    return kind(**{option: value for option, value in options.items() if option in kind.model_fields})
+
+
+def without_noise(problem: Problem, algorithm: Algorithm) -> Algorithm:
+    """A model is solved exactly, so that a sampler's noise is not taken for a change."""
+    if isinstance(problem.source, Log) or algorithm.supports.exact:
+        return algorithm
+    return builtin("optimal" if algorithm.supports.task == "optimize" else "policy-evaluation")
+
+
+def assigned(document: Document, assignments: Assignments) -> Document:
+    for key, value in assignments:
+        document = with_value(document, key, value, options_of, Place(document.file))
+    return document
+
+
 def options_of(name: str) -> Collection[str] | None:
     """An algorithm's options as a spec writes them, or `None` if it is not installed."""
     kind = installed().algorithms.get(name)
     return None if kind is None else [field.alias or option for option, field in kind.model_fields.items()]
 
 
-def objections(problem: Problem, algorithm: Algorithm, index: int) -> list[Diagnostic]:
+def objections(problem: Problem, algorithm: Algorithm, index: int, constrained: bool = False) -> list[Diagnostic]:
     """What the algorithm cannot honour, with the names of those that can; or else its own findings."""
-    if refusal := next(_refusals(problem, algorithm.supports), None):
-        able = [name for name, kind in installed().algorithms.items() if not any(_refusals(problem, kind.supports))]
+    refusals = partial(_refusals, problem, constrained)
+    if refusal := next(refusals(algorithm.supports), None):
+        able = [name for name, kind in installed().algorithms.items() if not any(refusals(kind.supports))]
         advice = f" These can take this spec: {listing(able, 20)}." if able else ""
         return [replace(refusal, message=f"{quoted(algorithm.name)} {refusal.message}{advice}")]
     if isinstance(problem.source, Log) and problem.source.unread and algorithm.supports.task == "optimize":
@@ -80,11 +105,18 @@ def of_algorithm(index: int, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
     ]
 
 
-def _refusals(problem: Problem, supports: Supports) -> Iterator[Diagnostic]:
+def _refusals(problem: Problem, constrained: bool, supports: Supports) -> Iterator[Diagnostic]:
     def refuse(complaint: str, key: str) -> Diagnostic:
         return error("unsupported", complaint, (key,))
 
     source, criterion = problem.source, problem.optimality
+    if constrained and isinstance(source, Log):
+        advice = "`spec-rl export` the counted model, and constrain that."
+        yield refuse(
+            f"cannot honour [constraints] on a log, which can only estimate a measure. {advice}", "constraints"
+        )
+    if constrained and not (supports.exact and supports.task == "optimize" and supports.reads != "log"):
+        yield refuse("cannot honour [constraints].", "constraints")
     if criterion.ability and not getattr(supports, criterion.ability):
         yield refuse(criterion.refusal, criterion.key)
     if problem.policy is None and supports.task == "off-policy":

@@ -1,55 +1,89 @@
 """Testing results against `[expect]`."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Key, error, listing, quoted, suggestion
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Choices
+from spec_rl.problem.findings.questions import Measures
+from spec_rl.problem.questions import Bound, Questions
 from spec_rl.problem.spelling import plain_spelling
+from spec_rl.sources.formula.scope import Scope
+from spec_rl.spec.document import leaves
 from spec_rl.spec.settings import Expect
 from spec_rl.spec.sweeps import flattened
 
+NOT_FIGURES = {"algorithm", "sweep", "tolerance", "policy"}
+BY_STATE = ("values", "q", "policy")
 
-def figures_in(expect: Expect) -> int:
-    tables = len(expect.values) + len(expect.policy) + sum(map(len, expect.q.values()))
-    return tables + (expect.start_value is not None) + (expect.gain is not None)
+
+class Expectation(NamedTuple):
+    given: Expect
+    figures: dict[Key, float | Bound]
+
+    @classmethod
+    def of(cls, given: Expect, key: Key, scope: Scope) -> "Expectation":
+        figures = dict(leaves(given.model_dump(exclude=NOT_FIGURES, exclude_none=True), ()))
+        for at in [at for at, wanted in figures.items() if isinstance(wanted, str)]:
+            from spec_rl.sources.questions.bounds import read_bound
+
+            figures[at] = read_bound(figures[at], (*key, *at), scope)
+        return cls(given, figures)
+
+    @property
+    def size(self) -> int:
+        return len(self.figures) + len(self.given.policy)
 
 
 def check_results(
-    expectations: Sequence[Expect], results: Sequence[Solution], complete: bool
+    expectations: Sequence[Expectation], results: Sequence[Solution], complete: bool
 ) -> tuple[int, list[Diagnostic]]:
     """How many figures were tested, and the misses. `complete` says that no run failed."""
     tested, misses = 0, []
     for index, expect in enumerate(expectations):
-        key, selected = ("expect", index), [result for result in results if _selects(expect, result)]
-        if not figures_in(expect):
-            misses.append(
-                error(
-                    "no-expectations",
-                    "This expects nothing. Add `values`, `q`, `policy`, `start_value` or `gain`.",
-                    key,
-                )
-            )
+        key, selected = ("expect", index), [result for result in results if _selects(expect.given, result)]
+        if not expect.size:
+            message = "This expects nothing. Add `values`, `q`, `policy`, `start_value`, `gain` or `measures`."
+            misses.append(error("no-expectations", message, key))
         elif not selected and complete:
             message = "No run has this `algorithm` and `sweep` point, so it tests nothing. Correct it, or remove it."
             misses.append(error("no-expectations", message, key))
         for result in selected:
-            tested += figures_in(expect)
+            tested += expect.size
             misses += _misses(expect, result, key)
     return tested, misses
 
 
-def unknown_names(expectations: Sequence[Expect], choices: Choices) -> Iterator[Diagnostic]:
-    """The faults of expectations that can be found without solving."""
+def unknown_states(expectations: Sequence[Expectation], choices: Choices) -> Iterator[Diagnostic]:
     for index, expect in enumerate(expectations):
-        for table in ("values", "q", "policy"):
-            names = list(getattr(expect, table))
-            for name, state in zip(names, choices.states.find_all(names)):
-                if state < 0:
-                    yield _unknown_state(name, choices, ("expect", index, table, name))
+        yield from _unknown_states(expect.given, choices, ("expect", index))
+
+
+def unknown_questions(expect: Expectation, questions: Questions, key: Key) -> Iterator[Diagnostic]:
+    """Each figure of a measure, a named policy or a shadow price that the spec does not have."""
+    tables: dict[Any, tuple[str, Any]] = {
+        "measures": ("measures", questions.measures),
+        "policies": ("policies", questions.policies),
+        "shadow_prices": ("constraints", questions.constraints),
+    }
+    for at in expect.figures:
+        for place in range(0, len(at) - 1, 2) if at[0] in tables else ():
+            (section, known), name = tables[at[place]], str(at[place + 1])
+            if name not in known:
+                message = f"{quoted(name)} is not in [{section}].{suggestion(name, known) or ' Add it there.'}"
+                yield error("unknown-name", message, (*key, *at[: place + 2]))
+
+
+def _unknown_states(expect: Expect, choices: Choices, key: Key) -> Iterator[Diagnostic]:
+    for table in BY_STATE:
+        names = list(getattr(expect, table))
+        for name, state in zip(names, choices.states.find_all(names)):
+            if state < 0:
+                hint = suggestion(name, choices.states) or " Correct the name."
+                yield error("unknown-state", f"{quoted(name)} is not a state.{hint}", (*key, table, name))
 
 
 def _selects(expect: Expect, result: Solution) -> bool:
@@ -60,51 +94,66 @@ def _selects(expect: Expect, result: Solution) -> bool:
     )
 
 
-def _misses(expect: Expect, result: Solution, key: Key) -> Iterator[Diagnostic]:
-    choices, tolerance = result.choices, expect.tolerance + result.claimed_bound
+def _misses(expect: Expectation, result: Solution, key: Key) -> Iterator[Diagnostic]:
+    choices, given = result.choices, expect.given
     point = ", ".join(f"{name} = {value}" for name, value in (result.sweep or {}).items())
     who = result.algorithm + (f" at {point}" if point else "")
-
-    def compare(what: str, wanted: float, got: Any, *at: str) -> Iterator[Diagnostic]:
-        if got is None or not abs(got - wanted) <= tolerance:
-            found = "no value" if got is None or np.isnan(got) else f"{got:.10g}"
-            message = f"{what} should be {wanted:.10g} within {tolerance:.2g}, and {who} gives {found}."
-            yield error("expectation-missed", message, (*key, *at))
-
-    for figure in ("start_value", "gain"):
-        if getattr(expect, figure) is not None:
-            yield from compare(f"`{figure}`", getattr(expect, figure), getattr(result, figure), figure)
-    names = list({**expect.values, **expect.q, **expect.policy})
-    best = result.best if expect.policy else None
-    for name, state in zip(names, choices.states.find_all(names).tolist()):
-        if state < 0:
-            yield _unknown_state(
-                name, choices, (*key, next(t for t in ("values", "q", "policy") if name in getattr(expect, t)), name)
-            )
+    names = [name for table in BY_STATE for name in getattr(given, table)]
+    states = dict(zip(names, choices.states.find_all(names).tolist()))
+    yield from _unknown_states(given, choices, key)
+    for at, wanted in expect.figures.items():
+        if at[0] in BY_STATE and states[str(at[1])] < 0:
             continue
-        pairs = {plain_spelling(choices.action_of(pair)): pair for pair in choices.pairs_of(state)}
-        if name in expect.values:
-            yield from compare(
-                f"The value of {quoted(name)}", expect.values[name], result.values[state], "values", name
-            )
-        for action, wanted in expect.q.get(name, {}).items():
-            pair = pairs.get(plain_spelling(action))
+        what, got, doubt = _figure(result, at, states)
+        # By default a bound on a rare event keeps its meaning.
+        scale = (
+            min(abs(wanted.limit), 1) if isinstance(wanted, Bound) and "tolerance" not in given.model_fields_set else 1
+        )
+        tolerance, got = given.tolerance * scale + doubt, np.nan if got is None else got
+        if not (wanted.room(got) >= -tolerance if isinstance(wanted, Bound) else abs(got - wanted) <= tolerance):
+            should = wanted if isinstance(wanted, Bound) else f"{wanted:.10g} within {tolerance:.2g}"
+            message = f"{what} should be {should}, and {who} gives {'no value' if np.isnan(got) else f'{got:.10g}'}."
+            yield error("expectation-missed", message, (*key, *at))
+    for name, action in given.policy.items():
+        if states[name] >= 0 and plain_spelling(action) not in (actions := _best_actions(result, states[name])):
+            given_instead = listing(actions) or "none"
+            message = f"The action in {quoted(name)} should be {quoted(action)}, and {who} gives {given_instead}."
+            yield error("expectation-missed", message, (*key, "policy", name))
+
+
+def _figure(result: Solution, at: Key, states: dict[str, int]) -> tuple[str, float | None, float]:
+    """Its name in a message, its value, and the error that is admitted for it."""
+    named = result.compared.named if result.compared else {}
+    match at:
+        case ("values", str(state)):
+            return f"The value of {quoted(state)}", result.values[states[state]], result.claimed_bound
+        case ("q", str(state), str(action)):
+            pair = _pairs(result.choices, states[state]).get(plain_spelling(action))
             got = None if result.q is None or pair is None else result.q[pair]
-            yield from compare(f"Q of {quoted(action)} in {quoted(name)}", wanted, got, "q", name, action)
-        if name in expect.policy:
-            taken = -1 if result.choice is None else result.choice[state]
-            actions = [action for action, pair in pairs.items() if pair == taken or (best is not None and best[pair])]
-            if plain_spelling(expect.policy[name]) not in actions:
-                message = (
-                    f"The action in {quoted(name)} should be {quoted(expect.policy[name])}, and {who} gives"
-                    f" {listing(actions) or 'none'}."
-                )
-                yield error("expectation-missed", message, (*key, "policy", name))
+            return f"Q of {quoted(action)} in {quoted(state)}", got, result.claimed_bound
+        case ("measures", str(name)):
+            return _measure(result.finding(Measures), name, "")
+        case ("shadow_prices", str(name)):
+            return f"The shadow price of {quoted(name)}", (result.shadow_prices or {}).get(name), 0
+        case ("policies", str(policy), "measures", str(name)):
+            return _measure(named[policy].measures, name, f" under {quoted(policy)}")
+        case ("policies", str(policy), str(field)):
+            own = named[policy]
+            got = {result.optimality.figure: own.headline, "loss": own.loss}.get(field)
+            return f"`{field}` of {quoted(policy)}", got, own.error + result.claimed_bound * (field == "loss")
+    return f"`{at[0]}`", getattr(result, str(at[0])), result.claimed_bound
 
 
-def _unknown_state(name: str, choices: Choices, key: Key) -> Diagnostic:
-    return error(
-        "unknown-state",
-        f"{quoted(name)} is not a state.{suggestion(name, choices.states) or ' Correct the name.'}",
-        key,
-    )
+def _measure(measures: Measures | None, name: str, under: str) -> tuple[str, float | None, float]:
+    measures = measures or Measures()
+    return f"The measure {quoted(name)}{under}", measures.start.get(name), np.nan_to_num(measures.errors.get(name, 0))
+
+
+def _pairs(choices: Choices, state: int) -> dict[str, int]:
+    return {plain_spelling(choices.action_of(pair)): pair for pair in choices.pairs_of(state)}
+
+
+def _best_actions(result: Solution, state: int) -> list[str]:
+    taken, best = -1 if result.choice is None else result.choice[state], result.best
+    pairs = _pairs(result.choices, state)
+    return [action for action, pair in pairs.items() if pair == taken or (best is not None and best[pair])]

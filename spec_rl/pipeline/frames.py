@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from spec_rl.problem import Choices, Names, Result, Stages
-from spec_rl.problem.arrays import Array
+from spec_rl.problem.arrays import Array, Floats, Ints
 from spec_rl.problem.findings import Baseline, LogSummary
+from spec_rl.problem.findings.questions import Constrained, Measures
 from spec_rl.sources.policies.columns import free_title
 
 
@@ -55,24 +56,52 @@ def frames_of(
 def _columns(
     result: Result, choices: Choices, states: Named, actions: Named, stages: Stages, first: int
 ) -> dict[str, Any]:
-    stage, state = np.divmod(np.arange(stages.values.size), len(result.values))
+    cell, taken, probability = _decisions(result, choices, stages, first)
+    stage, state = np.divmod(cell, len(result.values))
     columns: dict[str, Any] = {"stage": first + stage} if result.stages else {}
     _add_names(columns, "state", states, pl.Series(state))
-    columns["value"] = stages.values.ravel() + 0.0
-    if stages.choice is not None:
-        pair = pl.Series(stages.choice.ravel()).replace(-1, None)
+    columns["value"] = stages.values.ravel()[cell] + 0.0
+    if taken is not None:
+        pair = pl.Series(taken).replace(-1, None)
         _add_names(columns, "action", actions, pl.Series(choices.pair_action).gather(pair))
+        if probability is not None:
+            columns["probability"] = probability
         if (log := result.finding(LogSummary)) and log.action_counts is not None:
             columns["count"] = pl.Series(log.action_counts).gather(pair)
     if result.gains is not None:
-        columns["gain"] = result.gains + 0.0
+        columns["gain"] = result.gains[state] + 0.0
     if result.intervals is not None:  # under a horizon, they are the first decision's
         columns["low"], columns["high"] = np.where(first + stage == 0, result.intervals[state].T, np.nan)
     if result.visits is not None:
         columns["visits"] = result.visits[state]
     if (baseline := result.finding(Baseline)) and not result.stages:
-        columns["baseline"] = baseline.values
+        columns["baseline"] = baseline.values[state]
+    measures = result.finding(Measures) or Measures()
+    for name, start in measures.start.items():
+        if (table := measures.by_state.get(name)) is not None:
+            columns[free_title(name, "measure", columns)] = (
+                table[np.minimum(first + stage, len(table) - 1), state] + 0.0
+            )
+        figures = {f"start_{name}": start}
+        if measures.intervals:
+            figures |= zip((f"start_{name}_low", f"start_{name}_high"), measures.intervals[name] or (np.nan, np.nan))
+        columns |= {free_title(title, "measure", columns): np.full(len(cell), one) for title, one in figures.items()}
     return columns
+
+
+def _decisions(result: Result, choices: Choices, stages: Stages, first: int) -> tuple[Ints, Ints | None, Floats | None]:
+    """Each row's cell of the batch, its pair and its probability. A state that randomises has a row for each action."""
+    cell, constrained = np.arange(stages.values.size), result.finding(Constrained)
+    if stages.choice is None or constrained is None:
+        return cell, None if stages.choice is None else stages.choice.ravel(), None
+    mixed = constrained.policy.randomised(choices)
+    stage, pair, share = mixed.take((mixed.stage >= first) & (mixed.stage < first + len(stages.values)))
+    split = (stage - first) * len(result.values) + choices.pair_state[pair]
+    cell = np.delete(cell, split)
+    taken = stages.choice.ravel()[cell]
+    rows = np.append(cell, split), np.append(taken, pair), np.append(np.where(taken < 0, np.nan, 1), share)
+    order = np.argsort(rows[0], kind="stable")
+    return rows[0][order], rows[1][order], rows[2][order]
 
 
 def _add_names(columns: dict[str, Any], role: str, names: Named, rows: pl.Series) -> None:

@@ -10,16 +10,19 @@ from spec_rl.diagnostics import Diagnostic, Key, PluginError, SpecError, error, 
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import installed
 from spec_rl.pipeline.configuring import configure, objections
+from spec_rl.pipeline.expectations import Expectation, unknown_questions
 from spec_rl.pipeline.lint import lint
 from spec_rl.pipeline.solution import Solution
-from spec_rl.problem import Log, Policy, Problem
+from spec_rl.problem import Log, Model, Policy, Problem
+from spec_rl.problem.questions import Questions
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.build import Built, blamed_on_source, build
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.parameters import Parameters
 from spec_rl.spec.document import Document, require_shallow
 from spec_rl.spec.keys import section_names, source_of
 from spec_rl.spec.overrides import algorithm_entries
-from spec_rl.spec.settings import FORMAT, Expect, Settings
+from spec_rl.spec.settings import FORMAT, Settings
 from spec_rl.spec.validation import Number, validate, validated
 
 ABOUT_NAMES = {"unknown-state", "dead-end", "terminal-has-edges"}
@@ -33,12 +36,13 @@ class SpecProblem(Problem):
     document: Document = field(repr=False)
     diagnostics: tuple[Diagnostic, ...] = ()
     """The spec's warnings."""
+    questions: Questions = field(default_factory=Questions, repr=False)
 
 
 class Loaded(NamedTuple):
     problem: SpecProblem
     algorithms: list[Algorithm]
-    expectations: list[Expect]
+    expectations: list[Expectation]
 
 
 def load(document: Document, built: Built | None = None) -> Loaded:
@@ -53,14 +57,16 @@ def load(document: Document, built: Built | None = None) -> Loaded:
         if built is None:
             stop_on_errors(faults)
         assert built is not None
+        questions = _questions(document, settings, built, parameters, faults)
+        expectations = _expectations(settings, questions, parameters, faults)
         # Setting a parameter that nothing uses would quietly solve the unchanged problem.
         faults += [
             replace(one, severity="error") if one.code == "unused-parameter" and one.at in document.overridden else one
             for one in [*built.warnings, *parameters.unused(built.used)]
         ]
-        problem = _problem(document, settings, built, faults)
+        problem = _problem(document, settings, built, questions, faults)
         faults += lint(problem, source_of(document.data))
-        return _checked(problem, algorithms, settings.expectations, faults)
+        return _checked(problem, algorithms, expectations, faults)
 
 
 def adopt(problem: Problem, document: Document) -> Loaded:
@@ -68,17 +74,22 @@ def adopt(problem: Problem, document: Document) -> Loaded:
     faults = list(problem.source.diagnostics if isinstance(problem.source, Log) else ())
     faults += problem.diagnostics if isinstance(problem, SpecProblem) else ()
     with located(document, faults):
-        adopted = SpecProblem(**{one.name: getattr(problem, one.name) for one in fields(Problem)}, document=document)
+        questions = problem.questions if isinstance(problem, SpecProblem) else Questions()
+        if questions and questions.source is not problem.source:
+            message = "These measures and policies were built for another source. Make a new `Problem` of this one."
+            raise SpecError(error("conflicting-keys", message))
+        given = {one.name: getattr(problem, one.name) for one in fields(Problem)}
+        adopted = SpecProblem(**given, document=document, questions=questions)
         return _checked(adopted, _algorithms(algorithm_entries(document.data), faults), [], faults)
 
 
 def _checked(
-    problem: SpecProblem, algorithms: dict[int, Algorithm], expectations: list[Expect], faults: list[Diagnostic]
+    problem: SpecProblem, algorithms: dict[int, Algorithm], expectations: list[Expectation], faults: list[Diagnostic]
 ) -> Loaded:
     if not isinstance(given := cast(object, problem.policy), Policy | None):
-        problem = replace(problem, policy=_read_policy(given, problem, faults))
+        problem = replace(problem, policy=_read_policy(given, problem.source, problem.horizon, faults))
     for index, algorithm in algorithms.items():
-        faults += objections(problem, algorithm, index)
+        faults += objections(problem, algorithm, index, bool(problem.questions.constraints))
     stop_on_errors(faults)
     faults += installed().check(problem)
     stop_on_errors(faults)
@@ -98,15 +109,15 @@ def build_source(document: Document) -> Built | None:
     return None if has_errors(faults) else built
 
 
-def _read_policy(given: object, problem: Problem, faults: list[Diagnostic]) -> Policy:
-    from spec_rl.sources.policies.rows import rows_of_result
+def _read_policy(given: object, source: Model | Log, horizon: int | None, faults: list[Diagnostic]) -> Policy:
+    from spec_rl.sources.policies.rows import rows_of_policy
     from spec_rl.sources.policies.section import build_policy
 
     if isinstance(given, Solution):
-        given = rows_of_result(given, given.choices)
+        given = rows_of_policy(given.as_policy(given.choices), given.choices)
     else:
         given = validated(Settings, {"policy": given}, ()).policy
-    return build_policy(given, problem.source, problem.horizon, Scope({}), Path(), faults)
+    return build_policy(given, source, horizon, Scope({}), Path(), faults)
 
 
 @contextmanager
@@ -125,6 +136,8 @@ def _settings(document: Document, parameters: Parameters, faults: list[Diagnosti
         raise SpecError(error("newer-format", message, ("format",)))
     sections = section_names()
     written = {key: value for key, value in data.items() if key not in sections and not isinstance(value, Solution)}
+    if isinstance(named := written.get("policies"), dict):
+        written["policies"] = {name: given for name, given in named.items() if not isinstance(given, Solution)}
     settings, _ = validate(Settings, written, (), faults, parameters.number)
     if data.get("discount") is None and data.get("criterion", "total") == "total":
         message = "`discount` is missing. Add a number from 0 to 1, above the first [table]."
@@ -147,11 +160,18 @@ def _build(document: Document, settings: Settings, parameters: Parameters, fault
     removed: list[Key] = []
     try:
         kind = source_of(document.data)
+        asked, written = Asked(), document.data[kind.name]
+        if _left_out("measures", document, settings):
+            return None
+        if settings.measures or settings.policies:
+            from spec_rl.sources.questions.building import asked_of
+
+            asked, written = asked_of(settings, kind.name, written)
         with blamed_on_source(kind):
-            section, removed = validate(kind, document.data[kind.name], (kind.name,), faults, parameters.number)
+            section, removed = validate(kind, written, (kind.name,), faults, parameters.number)
         if section is None or any(_left_out(key, document, settings) for key in ("parameters", "horizon")):
             return None
-        built = build(section, settings, parameters, document.folder, found)
+        built = build(section, settings, asked, parameters, document.folder, found)
     except PluginError:
         raise  # with its cause, for the traceback
     except SpecError as failure:
@@ -189,7 +209,40 @@ def _algorithms(entries: list[Any], faults: list[Diagnostic], number: Number | N
     return algorithms
 
 
-def _problem(document: Document, settings: Settings, built: Built, faults: list[Diagnostic]) -> SpecProblem:
+def _questions(
+    document: Document, settings: Settings, built: Built, parameters: Parameters, faults: list[Diagnostic]
+) -> Questions:
+    questions, named = built.questions, document.data.get("policies")
+    if isinstance(named, dict) and any(isinstance(given, Solution) for given in named.values()):
+        results = {name: given for name, given in named.items() if isinstance(given, Solution)}
+        read = {name: _read_policy(given, built.source, settings.horizon, faults) for name, given in results.items()}
+        questions = replace(questions, policies={**questions.policies, **read})
+    if settings.constraints:
+        from spec_rl.sources.questions.bounds import build_constraints
+
+        discount = None if settings.criterion == "average" else settings.discount
+        bounds = build_constraints(settings.constraints, questions.measures, discount, Scope(parameters), faults)
+        questions = replace(questions, constraints=bounds)
+    if settings.uncertainty:
+        from spec_rl.sources.questions.uncertainty import build_uncertainty
+
+        build_uncertainty(settings.uncertainty, parameters, faults)
+    return replace(questions, source=built.source)
+
+
+def _expectations(
+    settings: Settings, questions: Questions, parameters: Parameters, faults: list[Diagnostic]
+) -> list[Expectation]:
+    keys = [("expect", index) for index in range(len(settings.expectations))]
+    expectations = [Expectation.of(given, key, Scope(parameters)) for given, key in zip(settings.expectations, keys)]
+    if not has_errors(faults):
+        faults += [fault for one, key in zip(expectations, keys) for fault in unknown_questions(one, questions, key)]
+    return expectations
+
+
+def _problem(
+    document: Document, settings: Settings, built: Built, questions: Questions, faults: list[Diagnostic]
+) -> SpecProblem:
     if _left_out("policy", document, settings) or (settings.discount is None and settings.criterion == "total"):
         stop_on_errors(faults)
     return SpecProblem(
@@ -200,4 +253,5 @@ def _problem(document: Document, settings: Settings, built: Built, faults: list[
         criterion=settings.criterion,
         policy=given if isinstance(given := document.data.get("policy"), Solution) else built.policy,  # type: ignore[arg-type]
         document=document,
+        questions=questions,
     )

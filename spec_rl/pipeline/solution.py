@@ -13,6 +13,7 @@ from spec_rl.figures import supported
 from spec_rl.problem import Choices, Criterion, Model, Names, Result, goals
 from spec_rl.problem.arrays import Flags, Floats, Ints
 from spec_rl.problem.findings import Assumptions, Baseline, Curve, FindingContext, Grade, LogSummary, OffPolicy
+from spec_rl.problem.findings.questions import Constrained, Measures, Policies
 from spec_rl.problem.naming import by_pair, by_stage, by_state, chosen_actions, flagged_actions, plain
 
 if TYPE_CHECKING:
@@ -85,6 +86,8 @@ class Solution(Result):
         """The pairs that cannot be told from the best."""
         if self.q is None or self.choice is None or not self.optimized:
             return None
+        if (constrained := self.finding(Constrained)) and any(constrained.shadow_prices.values()):
+            return constrained.policy.probability > 0
         return self.ties(self.choices, 2 * self.claimed_bound, -1 if self.minimized else 1)
 
     @property
@@ -130,9 +133,44 @@ class Solution(Result):
         """Whether the policy is "better" or "worse" than the logged one, or the log "cannot tell"."""
         return self.context.verdict(self.off_policy.difference_interval) if self.off_policy else None
 
+    @property
+    def measures(self) -> dict[str, float] | None:
+        return found.start if (found := self.finding(Measures)) else None
+
+    @property
+    def measure_intervals(self) -> dict[str, tuple[float, float] | None] | None:
+        return found.intervals if (found := self.finding(Measures)) else None
+
+    @property
+    def compared(self) -> Policies | None:
+        return self.finding(Policies)
+
+    @property
+    def policies(self) -> dict[str, dict[str, Any]] | None:
+        """Each named policy's figures, as plain data."""
+        return self.compared.to_dict(self.context)["policies"] if self.compared else None
+
+    @property
+    def shadow_prices(self) -> dict[str, float] | None:
+        return found.shadow_prices if (found := self.finding(Constrained)) else None
+
+    @property
+    def mix(self) -> dict[str, dict[str, float]] | None:
+        """Where a constrained optimum randomises; under a horizon, at the first decision."""
+        return found.mix(self.context).get(0, {}) if (found := self.finding(Constrained)) else None
+
+    def named_stages(self) -> Iterator[list[dict[str, Any]]]:
+        """In batches, since all of them may not fit in memory."""
+        constrained, done = self.finding(Constrained), 0
+        mixes = constrained.mix(self.context) if constrained else None
+        for batch in self.stages.batches() if self.stages else ():
+            named = by_stage(self.choices, *batch)
+            yield named if mixes is None else [one | {"mix": mixes.get(at, {})} for at, one in enumerate(named, done)]
+            done += len(named)
+
     def to_dict(self) -> dict[str, Any]:
         """Plain data with names for keys: one entry of the JSON output's `results`."""
-        return self.to_dict_with(self.stages and by_stage(self.choices, *self.stages))
+        return self.to_dict_with(self.stages and [stage for batch in self.named_stages() for stage in batch])
 
     def to_dict_with(self, stages: object) -> dict[str, Any]:
         """The same around the given `stages`, which a writer may name a batch at a time."""
@@ -155,6 +193,7 @@ class Solution(Result):
             "intervals": by_state(choices, self.intervals),
             "visits": by_state(choices, self.visits),
             **dict.fromkeys(("grade", "curve", "baseline", "log")),
+            **dict.fromkeys(("measures", "measure_intervals", "policies", "mix", "shadow_prices")),
             "trace": None if self.trace is None else [line.to_dict() for line in self.trace],
             "findings": {},
         }

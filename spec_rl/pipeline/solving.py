@@ -15,30 +15,35 @@ from spec_rl.pipeline.gaps import without_gaps
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Model, Problem, Result
 from spec_rl.problem.findings import Baseline, Grade, LogSummary
+from spec_rl.problem.findings.questions import Constrained
+from spec_rl.problem.questions import Questions
 from spec_rl.problem.signs import negated_fields
 
 NO_BASELINE = "The policy has no value from the start: it may never end"
+LACKING_DATA = ", or data is lacking. Solve it with `-a policy-evaluation` to see which"
 
 
-def solve(problem: Problem, algorithm: Algorithm) -> Solution:
+def solve(problem: Problem, algorithm: Algorithm, questions: Questions | None = None) -> Solution:
     """Minimising is the sign change here: everything below only maximises."""
     minimized, optimized = problem.objective == "minimize", algorithm.supports.task == "optimize"
+    source = problem.source
     asked, used = (problem.maximizing(), _negated(algorithm)) if minimized else (problem, algorithm)
-    result = (_on_log if isinstance(problem.source, Log) else _on_model)(asked, used)
+    result = _on_log(asked, used) if isinstance(problem.source, Log) else _on_model(asked, used, questions)
     explained = any(one.code == "no-finite-value" for one in result.diagnostics)
     explained |= isinstance(problem.source, Model) and problem.source.staged is not None
     if algorithm.supports.task != "off-policy" and not explained:
         result = result.with_diagnostics(*unknown_values(problem.source.states, result.values))
     if (baseline := result.finding(Baseline)) and not math.isfinite(baseline.loss):
-        why = ", or data is lacking. Solve it with `-a policy-evaluation` to see which" * isinstance(
-            problem.source, Log
-        )
+        why = LACKING_DATA if isinstance(source, Log) else ""
         result = result.with_diagnostics(warning("unknown-values", f"{NO_BASELINE}{why}.", ("policy",)))
     claimed = result.error_bound
-    if claimed is None and algorithm.supports.exact and not isinstance(problem.source, Log):
+    if claimed is None and algorithm.supports.exact and isinstance(source, Model) and not result.finding(Constrained):
         result = replace(result, error_bound=bound_from_one_backup(asked, result, optimized))
     result = without_gaps(problem, result.negated() if minimized else result)
-    source = problem.source
+    start_error = (
+        (result.error_bound or 0) if result.error_bounds is None else mean_value(source.start, result.error_bounds)
+    )
+    is_mean = isinstance(source, Model) and source.default_start and source.start.max() < 1
     return Solution(
         **{field.name: getattr(result, field.name) for field in fields(Result)},
         choices=problem.choices,
@@ -48,13 +53,8 @@ def solve(problem: Problem, algorithm: Algorithm) -> Solution:
         options=algorithm.model_dump(mode="json", by_alias=True),
         optimized=optimized,
         claimed_bound=claimed or 0.0,
-        start_error=result.error_bound or 0
-        if result.error_bounds is None
-        else mean_value(source.start, result.error_bounds),
-        default_start=isinstance(source, Model)
-        and source.default_start
-        and source.start.max() < 1
-        and (result.gain is None or result.gains is not None),
+        start_error=start_error,
+        default_start=is_mean and (result.gain is None or result.gains is not None),
     )
 
 
@@ -62,12 +62,16 @@ def _negated(algorithm: Algorithm) -> Algorithm:
     return algorithm.model_copy(update={name: amount for name, amount in negated_fields(algorithm).items() if amount})
 
 
-def _on_model(problem: Problem, algorithm: Algorithm) -> Result:
+def _on_model(problem: Problem, algorithm: Algorithm, questions: Questions | None) -> Result:
     supports, optimized = algorithm.supports, algorithm.supports.task == "optimize"
     if supports.reads == "log":
         from spec_rl.pipeline.simulated import on_simulated_log
 
         result = on_simulated_log(problem, algorithm)
+    elif questions and questions.constraints:
+        from spec_rl.exact.constrained import constrained_optimum
+
+        result = constrained_optimum(problem, questions, partial(call, algorithm=algorithm))
     else:
         result = call(problem, algorithm)
     best = result = grading.with_start_value(problem, result)
@@ -83,7 +87,7 @@ def _on_model(problem: Problem, algorithm: Algorithm) -> Result:
 
 def _on_log(problem: Problem, algorithm: Algorithm) -> Result:
     """Nothing counted from a log has an error bound, and without actions there is no policy to speak of."""
-    from spec_rl.estimation import assumptions, counted, possible, recommendation
+    from spec_rl.estimation import counted, recommendation
 
     log, supports, solver = problem.log, algorithm.supports, partial(call, algorithm=algorithm)
     if supports.task != "optimize":
@@ -92,10 +96,17 @@ def _on_log(problem: Problem, algorithm: Algorithm) -> Result:
         result = recommendation.plan(problem, solver, cautious=not isinstance(algorithm, Planner) or algorithm.cautious)
     else:
         result = recommendation.learn(problem, solver)
-    result = grading.with_start_value(problem, result)
-    result = assumptions.tested(problem, result, supports.task == "optimize", from_returns=supports.reads == "log")
-    result = possible.within_the_possible(problem, result).with_findings(LogSummary.of(log, with_counts=True))
+    result = held_to_the_log(problem, result, supports.task == "optimize", from_returns=supports.reads == "log")
+    result = result.with_findings(LogSummary.of(log, with_counts=True))
     result = replace(result, error_bound=None, visits=log.visits if result.visits is None else result.visits)
     if log.action is None:
         return replace(result, q=None, choice=None, stages=result.stages and result.stages._replace(choice=None))
     return result
+
+
+def held_to_the_log(problem: Problem, result: Result, optimized: bool, from_returns: bool) -> Result:
+    """With its start value, and only the intervals that the log's episodes and rewards bear out."""
+    from spec_rl.estimation import assumptions, possible
+
+    result = assumptions.tested(problem, grading.with_start_value(problem, result), optimized, from_returns)
+    return possible.within_the_possible(problem, result)

@@ -12,6 +12,7 @@ from spec_rl.pipeline.solution import Solution, labels
 from spec_rl.problem import Choices, Names
 from spec_rl.problem.arrays import Floats
 from spec_rl.problem.findings import Finding, FindingContext
+from spec_rl.problem.findings.questions import Measures
 
 CHANGES_NAMED = 3
 NO_CHOICES = Choices(states=Names([]), actions=Names([]), first_pair=np.zeros(1, int), pair_action=np.zeros(0, int))
@@ -57,6 +58,8 @@ def headline_only(result: Solution) -> Solution:
         baseline,
         result.finding(SinceLastPoint),
         result.log and replace(result.log, action_counts=None),
+        (measures := result.finding(Measures)) and replace(measures, by_state={}),
+        result.compared,
     ]
     arrays: dict[str, Any] = dict.fromkeys(("q", "choice", "eligible", "stages", "intervals", "visits"))
     return replace(result, **arrays, values=nothing, choices=NO_CHOICES, findings=list(filter(None, findings)))
@@ -71,6 +74,8 @@ class SweepRow(NamedTuple):
     changed: int | None
     """The decisions that differ from the row before, if that differs in the last swept key only."""
     changes: list[Change]
+    beside: dict[tuple[str, str], float]
+    """Each ("measure", name) and each ("policy", name), as a mean over the seeds."""
 
 
 def summarise(results: Sequence[Solution]) -> list[SweepRow]:
@@ -85,13 +90,20 @@ def _row(label: str, seeds: list[Solution]) -> SweepRow:
     losses = np.array(
         [one.grade.policy_loss if one.grade else one.baseline.loss if one.baseline else np.nan for one in seeds]
     )
+    answers = list(map(_beside, seeds))
+    beside = {key: float(np.mean([one.get(key, np.nan) for one in answers])) for key in answers[0]}
+    row = SweepRow(label, _point(seeds[0]), figures, losses, None, [], beside)
     if not (found := [since.changes for one in seeds if (since := one.finding(SinceLastPoint))]):
-        return SweepRow(label, _point(seeds[0]), figures, losses, None, [])
+        return row
     # Only what changed under every seed, since the rest is noise.
     agreed = np.isin(found[0].indices, reduce(np.intersect1d, (changes.indices for changes in found)))
-    return SweepRow(
-        label, _point(seeds[0]), figures, losses, int(agreed.sum()), found[0].described(agreed, CHANGES_NAMED)
-    )
+    return row._replace(changed=int(agreed.sum()), changes=found[0].described(agreed, CHANGES_NAMED))
+
+
+def _beside(result: Solution) -> dict[tuple[str, str], float]:
+    measures, named = result.finding(Measures) or Measures(), result.compared.named if result.compared else {}
+    shown = {("measure", name): measures.shown(name) for name in measures.start}
+    return shown | {("policy", name): standing.shown for name, standing in named.items()}
 
 
 def _point(result: Solution) -> dict[str, Any]:

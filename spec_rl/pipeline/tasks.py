@@ -12,7 +12,7 @@ from spec_rl.extension.algorithm import Algorithm
 from spec_rl.extension.registry import Registry, installed
 from spec_rl.numerics.kernels import one_thread
 from spec_rl.pipeline.configuring import of_algorithm
-from spec_rl.pipeline.expectations import unknown_names
+from spec_rl.pipeline.expectations import Expectation, unknown_states
 from spec_rl.pipeline.loading import SpecProblem, build_source, load
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.solving import solve
@@ -21,7 +21,6 @@ from spec_rl.problem import Choices, Log, Model, Problem
 from spec_rl.sources.build import Built, build_inputs
 from spec_rl.spec.document import Document
 from spec_rl.spec.keys import section_names
-from spec_rl.spec.settings import Expect
 from spec_rl.tracebacks import in_brief
 
 KEPT_OUTCOMES = 200_000
@@ -39,6 +38,8 @@ class Task:
     built: Built | None = None
     needs: frozenset[str] = frozenset()
     """What a worker must have installed, as `Registry.offers` names it."""
+    condense: Callable[[SpecProblem, Solution], Any] | None = None
+    """What to send back in place of each result."""
 
 
 @dataclass
@@ -46,7 +47,8 @@ class Outcome:
     results: list[Solution] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     size: str | None = None
-    expectations: list[Expect] = field(default_factory=list)
+    expectations: list[Expectation] = field(default_factory=list)
+    condensed: list[Any] = field(default_factory=list)
 
 
 _last_source: dict[str, Built | None] = {}
@@ -74,7 +76,11 @@ def answer(problem: SpecProblem, algorithm: Algorithm, index: int = 0) -> Soluti
         return document.located(of_algorithm(index, found))
 
     try:
-        result = solve(problem, algorithm)
+        result = solve(problem, algorithm, problem.questions)
+        if problem.questions:
+            from spec_rl.pipeline.comparing import with_answers
+
+            result = with_answers(problem, algorithm, result)
     except SpecError as failure:
         raise type(failure)(*located(failure.diagnostics)) from failure.__cause__
     found = dict.fromkeys([*problem.diagnostics, *located(result.diagnostics)])
@@ -92,7 +98,7 @@ def perform(task: Task) -> Outcome:
         return Outcome(diagnostics=failure.diagnostics)
     outcome = Outcome([], list(problem.diagnostics), _size(problem), expectations)
     if not task.solves and not task.sweep:
-        outcome.diagnostics += task.document.located(unknown_names(expectations, problem.choices))
+        outcome.diagnostics += task.document.located(unknown_states(expectations, problem.choices))
     for index, algorithm in enumerate(algorithms if task.solves else ()):
         try:
             result = answer(replace(problem, trace=task.trace), algorithm, index)
@@ -100,7 +106,10 @@ def perform(task: Task) -> Outcome:
             outcome.diagnostics += failure.diagnostics
         else:
             outcome.diagnostics += result.diagnostics
-            outcome.results.append(replace(result, sweep=task.sweep, choices=_light(result.choices)))
+            if task.condense:
+                outcome.condensed.append(task.condense(problem, result))
+            else:
+                outcome.results.append(replace(result, sweep=task.sweep, choices=_light(result.choices)))
     return outcome
 
 

@@ -5,7 +5,8 @@ from spec_rl.problem.log import Log
 from spec_rl.problem.model import Choices, Model
 from spec_rl.problem.names import Names
 from spec_rl.problem.outcomes import Outcomes
-from spec_rl.problem.problem import Policy, Problem
+from spec_rl.problem.policy import Policy
+from spec_rl.problem.problem import Problem
 from spec_rl.problem.result import Result, Stages
 from spec_rl.problem.trace import TraceLine
 

@@ -28,6 +28,8 @@ class Log:
     actions: Names = field(default_factory=sole_action)
     action: Ints | None = None
     propensity: Floats | None = None
+    amounts: Floats | None = None
+    """A column for each formula of a measure."""
     imputed: Flags | None = None
     """The cut episodes whose last step went on to a state that was not recorded. Their `last_state` is a donor's."""
     last_step: str | None = None
@@ -107,7 +109,7 @@ class Log:
 
     def steps(self, kept: Flags | Ints) -> dict[str, Any]:
         """Some of the steps, as the fields of a log."""
-        fields = {name: getattr(self, name) for name in ("state", "reward", "action", "propensity")}
+        fields = {name: getattr(self, name) for name in ("state", "reward", "action", "propensity", "amounts")}
         return {name: array[kept] for name, array in fields.items() if array is not None}
 
     def only(self, steps: Flags | slice) -> Self:

@@ -171,6 +171,11 @@ class Model(Choices):
         ends: Flags = self.first_pair[1:] == self.first_pair[:-1]
         return ends
 
+    @property
+    def unrolled(self) -> "Model":
+        """With a state for each stage, if it changes with the stage."""
+        return self.staged.model if self.staged else self
+
     @cached_property
     def payouts(self) -> Payouts:
         """What to draw from, for anything that samples."""

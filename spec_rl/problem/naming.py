@@ -9,6 +9,7 @@ import numpy as np
 
 from spec_rl.problem.arrays import Array, Flags, Floats, Ints
 from spec_rl.problem.model import Choices
+from spec_rl.problem.policy import Chances
 
 
 def plain(data: Any) -> Any:
@@ -69,4 +70,14 @@ def flagged_actions(choices: Choices, flags: Flags | None) -> dict[str, list[str
     named: dict[str, list[str]] = {}
     for state, action in zip(choices.pair_state[pairs].tolist(), choices.pair_action[pairs].tolist()):
         named.setdefault(states[state], []).append(actions[action])
+    return named
+
+
+def mixes(choices: Choices, chances: Chances) -> dict[int, dict[str, dict[str, float]]]:
+    """By stage, state and action."""
+    named: dict[int, dict[str, dict[str, float]]] = {}
+    states, actions = choices.states.take(choices.pair_state[chances.pair]), choices.pair_action[chances.pair]
+    rows = zip(chances.stage.tolist(), states, choices.actions.take(actions), chances.probability.tolist())
+    for stage, state, action, probability in rows:
+        named.setdefault(stage, {}).setdefault(state, {})[action] = probability
     return named

@@ -7,33 +7,10 @@ from typing import Literal
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError, error
-from spec_rl.problem.arrays import Floats, Ints, freeze, spread
 from spec_rl.problem.criteria import Average, Criterion, Discounted, FiniteHorizon, Undiscounted
 from spec_rl.problem.log import Log
 from spec_rl.problem.model import Choices, Model
-
-
-@dataclass(frozen=True, eq=False)
-class Policy:
-    """The probability of each pair. On a log, a state's sum falls short by the share that was never tried."""
-
-    probability: Floats
-    stages: Ints | None = None
-    """Under a horizon, the pair that each state takes at each decision, where that changes over time."""
-
-    def __post_init__(self) -> None:
-        freeze(self, probability=float, stages=np.int32)
-
-    @classmethod
-    def uniform(cls, choices: Choices) -> "Policy":
-        return cls(1 / spread(np.diff(choices.first_pair), choices.first_pair))
-
-    @classmethod
-    def choosing(cls, choices: Choices, choice: Ints, stages: Ints | None = None) -> "Policy":
-        """Always take `choice[state]`, a pair; -1 takes none."""
-        probability = np.zeros(len(choices.pair_action))
-        probability[choice[choice >= 0]] = 1
-        return cls(probability, stages)
+from spec_rl.problem.policy import Policy
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,9 @@ import numpy as np
 from spec_rl.diagnostics import Diagnostic
 from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, per_run, spread
 from spec_rl.problem.findings import Finding, Notes
+from spec_rl.problem.findings.questions import Constrained
 from spec_rl.problem.model import Choices
+from spec_rl.problem.policy import Policy
 from spec_rl.problem.signs import IN_REWARD_UNITS, Amount, Interval, negated_fields
 from spec_rl.problem.trace import TraceLine
 
@@ -75,6 +77,13 @@ class Result:
 
     def with_diagnostics(self, *diagnostics: Diagnostic) -> Self:
         return replace(self, diagnostics=[*self.diagnostics, *diagnostics])
+
+    def as_policy(self, choices: Choices) -> Policy | None:
+        """What it recommends, if anything."""
+        if constrained := self.finding(Constrained):
+            return constrained.policy
+        stages = None if self.stages is None else self.stages.choice
+        return None if self.choice is None else Policy.choosing(choices, self.choice, stages)
 
     def ties(self, choices: Choices, margin: float, sign: int = 1) -> Flags:
         """The pairs that are chosen, or within `margin` of their state's best. The best has the most `sign * q`."""

@@ -12,6 +12,8 @@ from spec_rl.diagnostics import Diagnostic, SpecError, error, has_errors, stop_o
 from spec_rl.extension.registry import blamed_on, installed
 from spec_rl.extension.source import Source, texts_in
 from spec_rl.problem import Log, Model, Policy
+from spec_rl.problem.questions import Questions
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.context import BuildContext, in_section
 from spec_rl.sources.formula.lookup import Lookup
 from spec_rl.sources.formula.scope import Scope
@@ -19,6 +21,9 @@ from spec_rl.sources.parameters import Parameters
 from spec_rl.spec.keys import SETTINGS, source_of
 from spec_rl.spec.settings import Settings
 from spec_rl.spec.validation import validated
+
+SHAPING = ("parameters", "policy", "horizon", "measures", "policies")
+"""The settings that go into a source."""
 
 
 class Built(NamedTuple):
@@ -28,11 +33,15 @@ class Built(NamedTuple):
     used: frozenset[str]
     """The parameters that went into it."""
     from_files: dict[str, Lookup]
+    questions: Questions
+    """As yet without the constraints, which do not change the source."""
 
 
-def build(section: Source, settings: Settings, parameters: Parameters, folder: Path, faults: list[Diagnostic]) -> Built:
+def build(
+    section: Source, settings: Settings, asked: Asked, parameters: Parameters, folder: Path, faults: list[Diagnostic]
+) -> Built:
     scope = Scope(parameters)
-    context = BuildContext(section.name, folder, scope, settings.horizon, _endless(dict(settings)))
+    context = BuildContext(section.name, folder, scope, settings.horizon, _endless(dict(settings)), asked)
     source, policy = _run(section, context), context.policy
     faults += [in_section(section.name, fault) for fault in context.faults]
     if settings.policy is not None:
@@ -43,12 +52,17 @@ def build(section: Source, settings: Settings, parameters: Parameters, folder: P
             faults.append(error("conflicting-keys", message, ("policy",)))
         policy = build_policy(settings.policy, source, settings.horizon, scope, folder, faults)
     stop_on_errors(faults)
-    return Built(source, policy, faults, frozenset(parameters.known), parameters.from_files)
+    questions = Questions()
+    if settings.measures or settings.policies:
+        from spec_rl.sources.questions.building import build_questions
+
+        questions = build_questions(settings, asked, source, parameters, folder, faults)
+    return Built(source, policy, faults, frozenset(parameters.known), parameters.from_files, questions)
 
 
 def build_inputs(data: Mapping[str, Any]) -> dict[str, Any]:
     """The part of a spec that `build` reads."""
-    read = {key: data[key] for key in data if key not in SETTINGS or key in ("parameters", "policy", "horizon")}
+    read = {key: data[key] for key in data if key not in SETTINGS or key in SHAPING}
     discount = data.get("discount")
     return read | {"discount": "rules" in data and (discount if isinstance(discount, str) else _endless(data))}
 
@@ -68,8 +82,8 @@ def input_files(data: Mapping[str, Any], folder: Path) -> list[Path]:
     except SpecError:
         named = texts_in([value for key, value in data.items() if key not in SETTINGS])
     named += Parameters.of(data, folder).files()
-    if isinstance(policy := data.get("policy"), str) and policy != "uniform":
-        named.append(policy)
+    policies = [data.get("policy"), *(given.values() if isinstance(given := data.get("policies"), dict) else ())]
+    named += [policy for policy in policies if isinstance(policy, str) and policy != "uniform"]
     return [
         folder / name
         for pattern in dict.fromkeys(named)

@@ -21,7 +21,7 @@ class ModelSource(ModelSection, Source):
     def build(self, context: BuildContext) -> Model:
         from spec_rl.sources.models.section import build_model
 
-        return build_model(self, context.scope, context.folder, context.faults)
+        return build_model(self, context.scope, context.folder, context.asked, context.faults)
 
     def input_files(self) -> list[str]:
         return self.files()
@@ -36,7 +36,7 @@ class LogSource(LogSection, Source):
     def build(self, context: BuildContext) -> Log:
         from spec_rl.sources.logs.section import build_log
 
-        return build_log(self, context.scope, context.folder, context.faults)
+        return build_log(self, context.scope, context.folder, context.asked, context.faults)
 
     def input_files(self) -> list[str]:
         return texts_in(self.file)
@@ -68,11 +68,11 @@ class RulesSource(RulesSection, Source):
         from spec_rl.sources.rules.building import build_rules
         from spec_rl.sources.rules.staged import build_staged, reads_stage
 
-        scope, horizon = context.scope, context.horizon
-        if horizon is not None and reads_stage(self, scope):
-            model, context.policy = build_staged(self, scope, horizon, context.faults)
+        scope, horizon, asked = context.scope, context.horizon, context.asked
+        if horizon is not None and reads_stage(self, scope, asked):
+            model, context.policy = build_staged(self, scope, horizon, asked, context.faults)
         else:
-            model, context.policy = build_rules(self, scope, horizon, context.endless, context.faults)
+            model, context.policy = build_rules(self, scope, horizon, context.endless, asked, context.faults)
         if self.final_value is not None and context.horizon is None:
             message = "`final_value` needs a `horizon`. Add one, or remove it."
             context.faults.append(error("conflicting-keys", message, ("rules", "final_value")))

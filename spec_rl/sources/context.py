@@ -6,6 +6,7 @@ from pathlib import Path
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, InText, Place, SpecError, Where, warning
 from spec_rl.problem import Policy
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.spec.files import local_file
 
@@ -20,6 +21,7 @@ class BuildContext:
     horizon: int | None
     endless: bool
     """Whether there is neither a horizon nor a discount."""
+    asked: Asked
     faults: list[Diagnostic] = field(default_factory=list)
     policy: Policy | None = None
     """One that the section itself states."""

@@ -14,6 +14,7 @@ from spec_rl.problem.spelling import plain_spelling
 from spec_rl.sources.formula.lookup import Lookup, checked_shape
 from spec_rl.sources.formula.parser import FUNCTIONS, too_deep
 from spec_rl.sources.formula.scope import Scope
+from spec_rl.spec.document import leaves
 from spec_rl.spec.keys import top_level_keys
 
 
@@ -76,6 +77,11 @@ class Parameters(Mapping[str, float | Lookup]):
             else:
                 hint = suggestion(name, sorted(used)) or " Use it, or remove it."
                 yield warning("unused-parameter", f"No formula uses {quoted(name)}.{hint}", ("parameters", name))
+
+    def numbers(self) -> dict[Key, str | float]:
+        """Each number or formula that is written out, by its path."""
+        written = {name: given for name, given in self._given.items() if not self._is_file(given)}
+        return {path: one for path, one in leaves(written, ()) if isinstance(one, str | int | float)}
 
     def files(self) -> list[str]:
         return [given["file"] for given in self._given.values() if self._is_file(given)]

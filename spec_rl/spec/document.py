@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,15 @@ class Document:
 
 def dotted(key: Key) -> str:
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in key).removeprefix(".")
+
+
+def leaves(data: Any, key: Key) -> Iterator[tuple[Key, Any]]:
+    """Everything that is not a table or a list, with its key."""
+    if isinstance(data, dict | list):
+        for part, inner in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from leaves(inner, (*key, part))
+    else:
+        yield key, data
 
 
 def require_shallow(data: Mapping[str, Any]) -> None:

@@ -56,6 +56,11 @@ def json_schema(registry: Registry) -> dict[str, Any]:
         },
     }
 
+    # An edge may have further keys for the measures to use.
+    edge = definitions["Edge"]
+    edges = {"properties": {"edges": {"items": {"propertyNames": {"enum": list(edge["properties"])}}}}}
+    edge["additionalProperties"] = True
+
     root = definitions.pop(title(Settings))
     one = {"$ref": "#/$defs/algorithm"}
     root["properties"]["algorithm"]["anyOf"] = [one, {"type": "array", "items": one, "minItems": 1}]
@@ -66,6 +71,7 @@ def json_schema(registry: Registry) -> dict[str, Any]:
         **root,
         "title": "spec-rl spec",
         "oneOf": [{"required": [key]} for key in sources],
+        "anyOf": [{"required": ["measures"]}, {"properties": {"model": edges}}],
         "if": {"properties": {"criterion": {"const": "average"}}, "required": ["criterion"]},
         "else": {"anyOf": [{"required": ["discount"]}, {"required": ["sweep"]}]},
         "$defs": definitions,

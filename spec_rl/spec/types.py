@@ -1,5 +1,6 @@
 """Building blocks of the schema."""
 
+import re
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Discriminator, Field, Tag
@@ -35,3 +36,10 @@ def by_shape(*shapes: str, wanted: str) -> Discriminator:
 
 
 Formula = Annotated[AsText[str] | AsOther[float], by_shape("text", wanted="a number or a formula")]
+
+BOUND = r"\s*([<>≤≥])=?"
+Figure = Annotated[
+    Annotated[str, Tag(TAG + "bound")] | AsOther[float],
+    Discriminator(lambda value: TAG + ("bound" if isinstance(value, str) and re.match(BOUND, value) else "other")),
+]
+"""A number, or a bound such as "<= 0.1"."""

@@ -8,7 +8,8 @@ from spec_rl.output import tables
 from support import ROOMS, SPECS, run, run_json
 
 FIELDS = "spec algorithm options sweep values q policy best_actions q_percent paths start_value start_interval gain"
-FIELDS += " gains stages error_bound intervals visits grade curve baseline log trace findings"
+FIELDS += " gains stages error_bound intervals visits grade curve baseline log"
+FIELDS += " measures measure_intervals policies mix shadow_prices trace findings"
 NAMES = (
     'discount = 0.5\n[model]\nedges = [{ from = "=1+1\\u001b[2J", to = -1, action = "@go", reward = 1 }, { from'
     " = -1, to = -1 }]\n"

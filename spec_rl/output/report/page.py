@@ -63,10 +63,11 @@ def _sections(spec: SpecReport) -> list[Section]:
         ]
         return [overview, *(_section(name, result, charts.learning_curves([(name, result)])) for name, result in named)]
     named = list(zip(labels(results), results))
+    policies = [Section("Policies", [], [], summaries.policies_table(first, first.compared))] if first.compared else []
     if len(results) == 1:
-        return [_section(*named[0], charts.learning_curves(named))]
+        return [_section(*named[0], charts.learning_curves(named)), *policies]
     comparison = Section("Comparison", [], charts.learning_curves(named), summaries.comparison_table(results))
-    return [comparison, *(_section(name, result, []) for name, result in named)]
+    return [comparison, *policies, *(_section(name, result, []) for name, result in named)]
 
 
 def _section(name: str, result: Solution, curves: list[Picture]) -> Section:

@@ -6,6 +6,7 @@ from spec_rl.output.summaries import Table
 from spec_rl.output.text.layout import aligned, paragraphs
 from spec_rl.output.wording import headline
 from spec_rl.pipeline.diff import Difference
+from spec_rl.problem.findings.questions import Measures
 
 ROWS = 20
 
@@ -32,6 +33,15 @@ def render(difference: Difference) -> str:
         table = Table([("state", states), *columns], ("old", "new", "change"))
         values = [f"{plural(len(moved), 'value')} moved:", *aligned(table), *_more(len(moved))]
     closing = [f"{headline(new).capitalize()}: {figure(old.shown_headline)} -> {figure(new.shown_headline)}."]
+    measures = [one.finding(Measures) or Measures() for one in (old, new)]
+    for name in {**measures[0].start, **measures[1].start}:
+        closing.append(
+            f"{name}: {' -> '.join(figure(one.shown(name)) if name in one.start else '-' for one in measures)}."
+        )
+    named = [one.compared.named if one.compared else {} for one in (old, new)]
+    for name in {**named[0], **named[1]}:
+        sides = (figure(one[name].shown) if name in one else "-" for one in named)
+        closing.append(f"{headline(new).capitalize()} of {name}: {' -> '.join(sides)}.")
     if difference.kept:
         closing.append(f"In the new problem the old policy {difference.kept.earnings(new.context)}.")
     if difference.filled_in:

@@ -38,14 +38,17 @@ def _spec(spec: SpecReport) -> str:
             heading, *traces, table, [f"{len(results):,} runs. Save every state of each with --output FILE."]
         )
     if len(results) == 1:
-        return paragraphs(heading, _trace(first, "Trace"), *_details(first), wording.findings(first))
+        return paragraphs(heading, _trace(first, "Trace"), *_details(first), _policies(first), wording.findings(first))
     named = list(zip(labels(results), results))
     shapes = [[f"{name}:", *shape] for name, result in named if (shape := _shaped_policy(result))]
     notes = [f"{name}: {line}" for name, result in named for line in wording.findings(result)[1:]]
     traces = [_trace(result, f"Trace of {name}") for name, result in named]
-    return paragraphs(
-        heading, *traces, *(shapes or [_side_by_side(named)]), aligned(summaries.comparison_table(results)), notes
-    )
+    tables = [aligned(summaries.comparison_table(results)), _policies(first)]
+    return paragraphs(heading, *traces, *(shapes or [_side_by_side(named)]), *tables, notes)
+
+
+def _policies(result: Solution) -> list[str]:
+    return aligned(summaries.policies_table(result, result.compared)) if result.compared else []
 
 
 def _trace(result: Solution, title: str) -> list[str]:

@@ -3,7 +3,7 @@
 import ast
 import keyword
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from spec_rl.diagnostics import (
@@ -17,9 +17,11 @@ from spec_rl.diagnostics import (
     stop_on_errors,
     suggestion,
 )
+from spec_rl.sources.formula.mentions import mentions, operations
 from spec_rl.sources.formula.parser import Parser
 from spec_rl.sources.formula.scope import Scope
-from spec_rl.sources.tables.header import plain
+from spec_rl.sources.moves import ROLES
+from spec_rl.sources.tables.header import columns_called, plain
 from spec_rl.sources.tables.sheet import Sheet
 from spec_rl.spec.sections import LogSection
 
@@ -38,8 +40,11 @@ class Use:
 
 
 class Formulas:
-    def __init__(self, section: LogSection, scope: Scope, faults: list[Diagnostic]) -> None:
+    def __init__(
+        self, section: LogSection, scope: Scope, measures: Mapping[Key, str | float], faults: list[Diagnostic]
+    ) -> None:
         self.scope, self.let = scope, section.let
+        self.measures = {key: one for key, one in measures.items() if not _of_moves({key: one}, section, scope)}
         self.conditions: dict[Key, str] = {
             key: text for key, text in ((WHERE, section.where), (TERMINAL, section.terminal)) if isinstance(text, str)
         }
@@ -52,7 +57,7 @@ class Formulas:
                 message = f"{quoted(name)} {reason}. Rename it, with letters, digits and _."
                 faults.append(error("invalid-name", message, ("log", "let", name)))
         defined = [(("log", "let", name), formula) for name, formula in self.let.items()]
-        for key, formula in [*defined, *self.conditions.items()]:
+        for key, formula in [*defined, *self.conditions.items(), *self.measures.items()]:
             try:
                 self._note_uses(Parser(scope, str(formula), key))
             except SpecError as failure:
@@ -72,7 +77,7 @@ class Formulas:
                 faults.append(error("invalid-name", message, at))
         positions = {}
         for name, use in self.columns.items():
-            found = _columns_called(name, sheet.header)
+            found = columns_called(name, sheet.header)
             if len(found) == 1:
                 positions[name] = found[0]
             elif found:
@@ -93,7 +98,7 @@ class Formulas:
         return error("unknown-name", message, at)
 
     def _note_uses(self, parser: Parser) -> None:
-        for parent, operands in _operands(parser.tree):
+        for parent, operands in operations(parser.tree):
             texts = {
                 one.value: parser.at(one)
                 for one in operands
@@ -114,17 +119,8 @@ class Formulas:
                 use.compared_with |= {text: at for text, at in texts.items() if text}
 
 
-def _operands(tree: ast.expr) -> Iterator[tuple[ast.AST, list[ast.AST]]]:
-    """Each operation with what it works on. The entries of a list count as its operation's."""
-    for parent in ast.walk(ast.Expression(tree)):
-        if not isinstance(parent, ast.Tuple | ast.List):
-            children = parent.args if isinstance(parent, ast.Call) else ast.iter_child_nodes(parent)
-            yield parent, [entry for child in children for entry in getattr(child, "elts", [child])]
-
-
-def _columns_called(name: str, header: list[str]) -> list[int]:
-    """As roles are matched; or else without punctuation, which a formula cannot hold: `Price ($)` is `price`."""
-    for spelled in (str, plain, lambda title: re.sub(r"\W", "", plain(title))):
-        if found := [at for at, title in enumerate(header) if spelled(title) == spelled(name)]:
-            break
-    return found
+def _of_moves(formula: Mapping[Key, str | float], section: LogSection, scope: Scope) -> bool:
+    """A table need have no column for `next_state`, so a measure of that is left until the steps are known."""
+    names = mentions(formula).keys() - scope.parameters.keys()
+    renamed = {role for role, given in section.columns or () if given and role != "next_state"}
+    return "next_state" in names and names <= {*ROLES} - renamed - section.let.keys() and section.history == 1

@@ -6,14 +6,18 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, quoted
 from spec_rl.problem import Log
+from spec_rl.problem.questions import Quantity
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.logs.inline import inline_log
 from spec_rl.spec.sections import LogSection
 
 
-def build_log(section: LogSection, scope: Scope, folder: Path, faults: list[Diagnostic]) -> Log:
+def build_log(section: LogSection, scope: Scope, folder: Path, asked: Asked, faults: list[Diagnostic]) -> Log:
     if (section.episodes is None) == (section.file is None):
         raise SpecError(error("conflicting-keys", "[log] needs either `episodes` or a `file`.", ("log",)))
     if section.file is None:
@@ -26,7 +30,7 @@ def build_log(section: LogSection, scope: Scope, folder: Path, faults: list[Diag
     from spec_rl.sources.logs.table import table_log
     from spec_rl.sources.tables.sheets import open_sheet
 
-    formulas = Formulas(section, scope, faults)
+    formulas = Formulas(section, scope, asked.formulas, faults)
     layout, _ = layout_of(section, formulas)
     # The header is the line that has the formulas' columns too.
     mentioned = {"formulas": list(formulas.columns)}
@@ -34,7 +38,10 @@ def build_log(section: LogSection, scope: Scope, folder: Path, faults: list[Diag
     sheets = [
         open_sheet(name, folder, key, layout, section.sheet) for name, key in log_files(section.file, folder).items()
     ]
-    return table_log(sheets, section, formulas, faults)
+    log = table_log(sheets, section, formulas, faults)
+    if log.amounts is not None:
+        asked.quantities |= zip(formulas.measures, map(Quantity, np.ascontiguousarray(log.amounts.T)))
+    return replace(log, amounts=None)
 
 
 def log_files(given: str | list[str], folder: Path) -> dict[str, Key]:

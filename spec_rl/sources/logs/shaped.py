@@ -44,6 +44,7 @@ class ShapedTable(TableReader):
         self._indexed = 0
         complaints = {name: self._declare(name, use) for name, use in formulas.columns.items()}
         self.conditions = self._compile()
+        self.measured = {key: self._scope.compile(formula, key) for key, formula in formulas.measures.items()}
 
         where = self.conditions.get(WHERE)
         verdict = np.ones(1) if where is None else self._evaluate(where)
@@ -91,6 +92,7 @@ class ShapedTable(TableReader):
     def place(self, row: int, role: str) -> Place:
         """For a computed role: the blank cell that leaves it without a value, or else a cell that it uses."""
         nodes = [self._node(name) for name in self._computed.get(role, ()) if name]
+        nodes += self.measured.values() if role == "amounts" else ()
         for node in nodes:
             if (part := culprit(node, self._row(node, row))).operation == "variable":
                 return super().place(row, _role(part.value))
@@ -211,7 +213,7 @@ class ShapedTable(TableReader):
             for part, rows, first in zip(self._parts, shares, self.first_row)
         ]
         self.first_row, self.rows = offsets(np.array(list(map(len, shares)))), len(self.kept)
-        nodes = [*map(self._node, self.formulas.let), self.conditions.get(TERMINAL)]
+        nodes = [*map(self._node, self.formulas.let), self.conditions.get(TERMINAL), *self.measured.values()]
         for name in set(self.formulas.columns).difference(*(node.reads for node in nodes if node)):
             del self._columns[f"{_role(name)} 0"]  # only `where` needed it
 

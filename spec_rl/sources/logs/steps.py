@@ -30,6 +30,7 @@ class StepRows:
     step: Array | None = None
     terminated: Flags | None = None
     truncated: Flags | None = None
+    amounts: Floats | None = None
     computed: Collection[str] = ()
     """The roles that formulas play."""
 
@@ -88,6 +89,7 @@ def to_log(
         actions=rows.actions or sole_action(),
         action=None if rows.action is None else rows.action[steps],
         propensity=None if rows.propensity is None else rows.propensity[steps],
+        amounts=None if rows.amounts is None else rows.amounts[steps],
     )
     log = with_history(log, section.history, is_open)
     dates = None if rows.step is None else rows.step[steps]
@@ -123,6 +125,10 @@ def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, fault
 
     report_rows(faults, unpaid, blank("reward"))
     report_rows(faults, np.abs(rows.reward[ends]) > 0, paid_at_end)
+    if rows.amounts is not None:
+        message = "This cell is blank, and a measure needs it. Fill it in, or test for it as in `0 if x == '' else x`."
+        lacking = step & np.isnan(rows.amounts).any(axis=1)
+        report_rows(faults, lacking, lambda row: error("blank-cell", message, rows.place(row, "amounts")))
     if rows.action is not None:
         report_rows(faults, step & (rows.action < 0), blank("action"))
     if rows.propensity is not None:

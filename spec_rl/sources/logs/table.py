@@ -1,14 +1,14 @@
 """A log in table files or a data frame."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from spec_rl.diagnostics import Diagnostic, stop_on_errors, warning
+from spec_rl.diagnostics import Diagnostic, plural, quoted, stop_on_errors, warning
 from spec_rl.numerics.kernels import ahead
 from spec_rl.problem import Log
-from spec_rl.problem.arrays import Ints, owners, spread
+from spec_rl.problem.arrays import Flags, Ints, owners, spread
 from spec_rl.sources.logs import unread
 from spec_rl.sources.logs.formulas import Formulas
 from spec_rl.sources.logs.ordering import reordered, row_order, split_episodes, within
@@ -31,6 +31,8 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, formulas: Formulas, 
     columns = {role: titles[0] if len(titles := table.titles(role)) == 1 else titles for role in roles}
     rows, episode = _read(table, roles)
     rows.computed = computed
+    if table.measured:
+        rows.amounts = np.stack([table.values(node, may_be_blank=True) for node in table.measured.values()], axis=1)
     faults += complaints
     stop_on_errors(faults)
     unused = unread.read(table, candidates, rows, complaints)
@@ -41,6 +43,7 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, formulas: Formulas, 
         terminal = terminal_by_condition(table, rows, faults)
     else:
         terminal = terminal_states(rows.states, section.terminal, faults)
+    faults += _measured_at_the_end(table, rows, terminal)
     order, first = row_order(table.rows, episode, rows.step)
     del episode
     if order is not None:
@@ -69,6 +72,18 @@ def _read(table: TableReader, roles: Collection[str]) -> tuple[StepRows, tuple[I
         rows.actions, (rows.action,) = table.names("action")
     readers = {"propensity": table.numbers, "terminated": table.flags, "truncated": table.flags, "step": table.order}
     return replace(rows, **{role: read(role) for role, read in readers.items() if role in roles}), episode  # type: ignore[arg-type]
+
+
+def _measured_at_the_end(table: ShapedTable, rows: StepRows, terminal: Flags) -> Iterator[Diagnostic]:
+    if rows.amounts is None or not terminal.any():
+        return
+    for (key, node), amounts in zip(table.measured.items(), rows.amounts[terminal[rows.state]].T):
+        if node.reads and (count := int(np.count_nonzero(np.abs(amounts) > 0))):
+            message = (
+                f"{quoted(key[1])} is not 0 on {plural(count, 'row')} of a terminal state. No step is taken there, so"
+                " they do not count. To count arrivals, test `next_state`; to count amounts, move them a row up."
+            )
+            yield warning("terminal-reward", message, key)
 
 
 def _joined_by_where(kept: Ints, rows: StepRows, first: Ints) -> list[Diagnostic]:

@@ -1,13 +1,13 @@
 """From rows of edges to a model, whichever way the rows were written."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Where, error, quoted
 from spec_rl.problem import Model, Names, Outcomes
-from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, offsets, per_run, rows_of, sort_order, spread
+from spec_rl.problem.arrays import Array, Flags, Floats, Ints, distinct, offsets, per_run, rows_of, sort_order, spread
 from spec_rl.problem.model import expected
 from spec_rl.problem.names import sole_action
 from spec_rl.problem.probabilities import SUM_TOLERANCE
@@ -28,12 +28,18 @@ class Edges:
     reward: Floats
     place: Callable[[int, str], Where]
     """Where a row's field was written."""
+    further: Mapping[str, Array] = field(default_factory=dict)
+    """The keys or columns that measures use."""
 
     def take(self, rows: Ints) -> "Edges":
         arrays = {name: getattr(self, name)[rows] for name in ("source", "action", "target", "probability", "reward")}
         has_probability = self.has_probability if isinstance(self.has_probability, bool) else self.has_probability[rows]
         return replace(
-            self, **arrays, has_probability=has_probability, place=lambda row, field: self.place(int(rows[row]), field)
+            self,
+            **arrays,
+            has_probability=has_probability,
+            place=lambda row, field: self.place(int(rows[row]), field),
+            further={name: column[rows] for name, column in self.further.items()},
         )
 
     def move(self, row: int) -> str:
@@ -41,22 +47,21 @@ class Edges:
         return f"{quoted(self.actions[self.action[row]])} in state {quoted(self.states[self.source[row]])}"
 
 
-def assemble(edges: Edges, start: Floats, goals: Flags, faults: list[Diagnostic]) -> Model:
-    """Rows of one state and action are a pair's outcomes. Each state's actions keep the order in which they appear."""
+def assemble(edges: Edges, start: Floats, goals: Flags, faults: list[Diagnostic]) -> tuple[Model, Mapping[str, Array]]:
+    """The model, and its outcomes' further columns.
+
+    Rows of one state and action are a pair's outcomes. Each state's actions keep the order in which they appear.
+    """
     edges, first = _grouped(_with_actions(edges, faults))
     probability = _checked_probabilities(edges, first, faults)
     state, action = edges.source[first[:-1]], edges.action[first[:-1]]
-    target, reward = edges.target, edges.reward
+    target, reward, further = edges.target, edges.reward, edges.further
     if not (possible := probability != 0).all():
-        first, probability, target, reward = (
-            offsets(possible)[first],
-            probability[possible],
-            target[possible],
-            reward[possible],
-        )
+        first, further = offsets(possible)[first], {name: column[possible] for name, column in further.items()}
+        probability, target, reward = probability[possible], target[possible], reward[possible]
     varies = (reward != spread(reward[first[:-1]], first)).any()
     mean, doubt = expected(probability, reward, first) if varies else (reward[first[:-1]], None)
-    return Model(
+    model = Model(
         states=edges.states,
         actions=edges.actions,
         first_pair=offsets(np.bincount(state, minlength=len(edges.states))),
@@ -68,6 +73,7 @@ def assemble(edges: Edges, start: Floats, goals: Flags, faults: list[Diagnostic]
         start=start,
         goals=goals,
     )
+    return model, further
 
 
 def _with_actions(edges: Edges, faults: list[Diagnostic]) -> Edges:

@@ -92,7 +92,7 @@ def build_grid(section: GridSection, scope: Scope, faults: list[Diagnostic]) -> 
     )
     start = np.zeros(len(edges.states), bool)
     start[state[np.flatnonzero(letters == START) if START in letters else acting]] = True
-    model = assemble(edges, evenly(start), np.zeros(len(start), bool), faults)
+    model, _ = assemble(edges, evenly(start), np.zeros(len(start), bool), faults)
     return replace(model, drawing=drawing, default_start=START not in letters)
 
 

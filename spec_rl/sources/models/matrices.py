@@ -13,8 +13,8 @@ from spec_rl.problem.probabilities import SUM_TOLERANCE
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.models.edges import Edges
-from spec_rl.sources.models.reward import rewards
 from spec_rl.sources.models.square import Square, read_square
+from spec_rl.sources.moves import Moves, on_moves
 from spec_rl.spec.sections import ModelSection
 
 ROUNDING = 0.02
@@ -41,7 +41,9 @@ def from_transitions(section: ModelSection, scope: Scope, folder: Path, faults: 
     # A matrix has to write an ending as a state that leads to itself. That is no move, so it earns nothing.
     stays = (edges.source == edges.target) & np.isin(edges.source, edges.states.find_all(section.terminal))
     edges = edges.take(np.flatnonzero(~stays))
-    return replace(edges, reward=rewards(section.reward or 0.0, edges, scope, faults))
+    moves = Moves(edges.states, edges.actions, edges.source, edges.action, edges.target, {})
+    (reward,) = on_moves({("model", "reward"): section.reward or 0.0}, moves, scope.parameters, faults)
+    return replace(edges, reward=reward)
 
 
 def from_reward_table(section: ModelSection, scope: Scope, folder: Path, faults: list[Diagnostic]) -> Edges:

@@ -10,15 +10,17 @@ from spec_rl.problem import Model, Names
 from spec_rl.problem.arrays import Flags, Floats, Ints
 from spec_rl.problem.model import evenly
 from spec_rl.problem.probabilities import SUM_TOLERANCE
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.faults import report_rows
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.models.edges import Edges, assemble
+from spec_rl.sources.models.further import further_names, read_keys
 from spec_rl.sources.models.matrices import from_reward_table, from_transitions
 from spec_rl.spec.sections import Edge, ModelSection
 
 
-def build_model(section: ModelSection, scope: Scope, folder: Path, faults: list[Diagnostic]) -> Model:
-    edges = _read_edges(section, scope, folder, faults)
+def build_model(section: ModelSection, scope: Scope, folder: Path, asked: Asked, faults: list[Diagnostic]) -> Model:
+    edges = _read_edges(section, scope, folder, asked, faults)
     if section.states is not None:
         edges = _with_declared_states(edges, section.states, faults)
     if section.edges is None:
@@ -32,7 +34,7 @@ def build_model(section: ModelSection, scope: Scope, folder: Path, faults: list[
         )
         faults.append(error("conflicting-keys", message, ("model", "goals")))
     _require_edges(edges, terminal, goals, section, faults)
-    model = assemble(
+    model, asked.further = assemble(
         _without_terminal_loops(edges, terminal, faults),
         _start(section, edges.states, terminal, scope, faults),
         goals,
@@ -42,7 +44,7 @@ def build_model(section: ModelSection, scope: Scope, folder: Path, faults: list[
     return replace(model, default_start=section.start is None)
 
 
-def _read_edges(section: ModelSection, scope: Scope, folder: Path, faults: list[Diagnostic]) -> Edges:
+def _read_edges(section: ModelSection, scope: Scope, folder: Path, asked: Asked, faults: list[Diagnostic]) -> Edges:
     _require_one_form(section, faults)
     if section.matrix is not None:
         return from_transitions(section, scope, folder, faults)
@@ -51,8 +53,8 @@ def _read_edges(section: ModelSection, scope: Scope, folder: Path, faults: list[
     if isinstance(section.edges, str):
         from spec_rl.sources.models.table import read_edge_table
 
-        return read_edge_table(section.edges, section, folder, faults)
-    return _from_list(section.edges or [], scope, faults)
+        return read_edge_table(section.edges, section, folder, further_names(asked.formulas), faults)
+    return replace(_from_list(section.edges or [], scope, faults), further=read_keys(asked, scope, faults))
 
 
 def _require_one_form(section: ModelSection, faults: list[Diagnostic]) -> None:

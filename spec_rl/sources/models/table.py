@@ -1,5 +1,7 @@
 """Edges in a table file."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from math import isqrt
 from pathlib import Path
 
@@ -8,9 +10,10 @@ import numpy as np
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted, stop_on_errors, suggestion
 from spec_rl.problem import Names
-from spec_rl.problem.arrays import Floats
+from spec_rl.problem.arrays import Array, Floats
 from spec_rl.sources.models.edges import Edges
-from spec_rl.sources.tables.header import Kind, Layout, Roles
+from spec_rl.sources.tables.guard import unguarded
+from spec_rl.sources.tables.header import Kind, Layout, Roles, columns_called
 from spec_rl.sources.tables.matrix import read_matrix
 from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheet import READ_FAILURES, Sheet
@@ -21,7 +24,10 @@ KINDS: dict[str, Kind] = {"from": "name", "action": "name", "to": "name", "proba
 KEY, COLUMNS = ("model", "edges"), ("model", "columns")
 
 
-def read_edge_table(name: str, section: ModelSection, folder: Path, faults: list[Diagnostic]) -> Edges:
+def read_edge_table(
+    name: str, section: ModelSection, folder: Path, measured: Mapping[str, bool], faults: list[Diagnostic]
+) -> Edges:
+    """`measured` has the names that may be further columns, and whether each holds names."""
     layout, page = _layout(section.columns), section.sheet if isinstance(section.sheet, str) else None
     sheet = open_sheet(name, folder, KEY, layout, page)
     if not layout.score(sheet.header)[0] and _is_matrix(sheet, name, folder, page):
@@ -30,8 +36,11 @@ def read_edge_table(name: str, section: ModelSection, folder: Path, faults: list
             " probabilities, or as `reward_table` if it holds rewards."
         )
         raise SpecError(error("invalid-matrix", message, KEY))
-    roles = _roles(sheet, layout, faults)
-    table = TableReader([(sheet, roles)], layout, faults)
+    further = {name: found[:1] for name in measured if (found := columns_called(name, sheet.header))}
+    roles, kinds = _roles(sheet, layout, further, faults), dict(layout.kinds)
+    for name in further:
+        kinds[name] = "name" if measured[name] else "number"
+    table = TableReader([(sheet, roles)], replace(layout, kinds=kinds), faults)
     states, (source, target) = table.names("from", "to")
     actions, (action,) = table.names("action") if "action" in roles else (Names([]), [np.full(table.rows, -1)])
     numbers: dict[str, Floats] = {role: table.numbers(role) for role in ("probability", "reward") if role in roles}
@@ -44,8 +53,8 @@ def read_edge_table(name: str, section: ModelSection, folder: Path, faults: list
     if min(source.min(), target.min()) < 0:
         stop_on_errors(faults)
     return Edges(
-        states=states,
-        actions=actions,
+        states=unguarded(states),
+        actions=unguarded(actions),
         source=source,
         action=action,
         target=target,
@@ -53,7 +62,17 @@ def read_edge_table(name: str, section: ModelSection, folder: Path, faults: list
         has_probability="probability" in roles,
         reward=numbers["reward"] if "reward" in roles else np.zeros(table.rows),
         place=table.place,
+        further={name: _further(table, name, measured[name]) for name in further},
     )
+
+
+def _further(table: TableReader, role: str, is_text: bool) -> Array:
+    if is_text:
+        names, (codes,) = table.names(role)
+        return np.array([*names, ""], object)[codes]
+    numbers = table.numbers(role)
+    table.require(role, np.isnan(numbers))
+    return np.nan_to_num(numbers)
 
 
 def refuse_edge_table(name: str, folder: Path, key: Key, page: str | None) -> None:
@@ -77,8 +96,8 @@ def _layout(columns: EdgeColumns | None) -> Layout:
     return Layout(kinds, ("from", "to"), named, COLUMNS)
 
 
-def _roles(sheet: Sheet, layout: Layout, faults: list[Diagnostic]) -> Roles:
-    roles = layout.match(sheet, faults)
+def _roles(sheet: Sheet, layout: Layout, further: Roles, faults: list[Diagnostic]) -> Roles:
+    roles = layout.match(sheet, faults) | further
     stop_on_errors(faults)
     missing = [role for role in layout.kinds if role not in roles]
     for index in layout.unused(sheet, roles) if missing else ():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl.diagnostics import SpecError, Where, error
-from spec_rl.problem import Choices, Names, Result
+from spec_rl.problem import Choices, Names, Policy
 from spec_rl.problem.arrays import Floats, Ints
 
 KEY = ("policy",)
@@ -31,11 +31,11 @@ def policy_rows(rows: list[tuple[str, str, float]], place: Callable[[int, str], 
     return PolicyRows(states, state, actions, action, np.array([row[2] for row in rows], float), place)
 
 
-def rows_of_result(result: Result, choices: Choices) -> PolicyRows:
-    """Matched by name like any other, so that it may come from another problem."""
-    if (choice := result.stages.choice if result.stages else result.choice) is None:
+def rows_of_policy(policy: Policy | None, choices: Choices) -> PolicyRows:
+    """A result's, to be matched by name like any other, so that it may come from another problem."""
+    if policy is None:
         raise SpecError(error("invalid-policy", "This result has no policy. Give an optimiser's.", KEY))
-    stage, state = np.nonzero(np.atleast_2d(choice) >= 0)
-    action, certain = choices.pair_action[choice[choice >= 0]], np.ones(len(state))
-    rows = PolicyRows(choices.states, state, choices.actions, action, certain, lambda *_: KEY)
-    return rows._replace(stage=stage) if result.stages else rows
+    stage, pair, probability = policy.listed()
+    state, action = choices.pair_state[pair], choices.pair_action[pair]
+    rows = PolicyRows(choices.states, state, choices.actions, action, probability, lambda *_: KEY)
+    return rows if policy.stages is None else rows._replace(stage=stage)

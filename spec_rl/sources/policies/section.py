@@ -70,18 +70,20 @@ def _saved(path: Path) -> PolicyRows:
         saved = json.loads(path.read_bytes())
         (result,) = saved.get("results", [saved])
         stages: list[Mapping[str, Any]] = result.get("stages") or [result]
-        rows = [
-            (state, str(action), 1.0)
-            for stage in stages
-            for state, action in stage["policy"].items()
-            if action is not None
+        decided = [
+            (number, (state, str(action), float(share)))
+            for number, stage in enumerate(stages)
+            for state, usual in stage["policy"].items()
+            if usual is not None
+            for action, share in (stage.get("mix") or {}).get(state, {usual: 1}).items()
         ]
     except (ValueError, LookupError, AttributeError, TypeError, RecursionError):
         message = "This is not one saved result with a policy. Save it with `spec-rl solve -a NAME --output FILE.json`."
         raise SpecError(error("invalid-policy", message, Place(str(path)))) from None
-    lengths = [sum(action is not None for action in stage["policy"].values()) for stage in stages]
-    decisions = policy_rows(rows, lambda *_: Place(str(path)))
-    return decisions._replace(stage=np.repeat(np.arange(len(stages)), lengths)) if result.get("stages") else decisions
+    decisions = policy_rows([row for _, row in decided], lambda *_: Place(str(path)))
+    return (
+        decisions._replace(stage=np.array([stage for stage, _ in decided], int)) if result.get("stages") else decisions
+    )
 
 
 def _resolved(rows: PolicyRows, source: Model | Log, horizon: int | None, faults: list[Diagnostic]) -> Policy:
@@ -113,24 +115,32 @@ def _resolved(rows: PolicyRows, source: Model | Log, horizon: int | None, faults
             message += " If the file holds several results, keep one."
         return error("probability-sum", message, rows.place(row, "probability"))
 
-    mixed = (rows.probability != 1) if rows.stage is not None else (rows.probability < 0)
-    report_rows(faults, used & (mixed | (np.abs(sums[cell] - 1) > SUM_TOLERANCE)), wrong_sum, once_per=state)
+    wrong = (rows.probability < 0) | (np.abs(sums[cell] - 1) > SUM_TOLERANCE)
+    report_rows(faults, used & wrong, wrong_sum, once_per=state)
     counts = np.diff(choices.first_pair)
-    excused = source.gaps.unknown(stages) if isinstance(source, Model) and source.gaps else np.False_
-    if (missing := ((sums.reshape(stages, size) == 0) & ~excused).any(axis=0) & (counts > 1)).any():
+    silent = sums.reshape(stages, size) == 0
+    if (missing := (silent & ~_excused(source, rows.stage is not None, stages)).any(axis=0) & (counts > 1)).any():
         message = (
             f"The policy does not say what to do in {listing(choices.states.take(missing))}. Add an action for each."
         )
         faults.append(error("invalid-policy", message, KEY))
     stop_on_errors(faults)
 
-    taken, unlisted = used & (pair >= 0), (sums[:size] == 0) & (counts == 1)
+    taken, unlisted = used & (pair >= 0), silent & (counts == 1)
     if rows.stage is not None:
-        choice = np.tile(np.where(counts == 1, choices.first_pair[:-1], -1), stages)
-        choice[cell[taken]] = pair[taken]
-        return Policy.choosing(choices, choice[:size], choice.reshape(stages, size))
+        when, where = np.nonzero(unlisted)
+        weight = np.append(rows.probability[taken], np.ones(len(when)))
+        listed = np.append(rows.stage[taken], when), np.append(pair[taken], choices.first_pair[where])
+        return Policy.by_stage(choices, stages, *listed, weight)
     probability = total(ratio(rows.probability[taken], sums[state[taken]], 0), pair[taken], len(choices.pair_action))
-    return Policy(probability + spread(unlisted, choices.first_pair))
+    return Policy(probability + spread(unlisted[0], choices.first_pair))
+
+
+def _excused(source: Model | Log, by_stage: bool, stages: int) -> Flags:
+    """Where no decision can be asked for."""
+    if isinstance(source, Model) and source.staged and by_stage:
+        return ~source.staged.by_stage(~source.staged.model.terminal, False)
+    return source.gaps.unknown(stages) if isinstance(source, Model) and source.gaps else np.zeros(1, bool)
 
 
 def _check_names(

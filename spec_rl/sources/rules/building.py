@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,42 +11,69 @@ from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, SpecError, error
 from spec_rl.numerics import Graph, magnitude
 from spec_rl.problem import Model, Names, Outcomes, Policy
-from spec_rl.problem.arrays import MACHINE_EPSILON, Flags, Floats, Ints, distinct, per_run, ratio, spread
+from spec_rl.problem.arrays import Flags, Floats, Ints, distinct, spread
 from spec_rl.problem.gaps import Gaps
-from spec_rl.problem.model import evenly, settled, total_doubt
+from spec_rl.problem.model import evenly, total_doubt
 from spec_rl.problem.names import sole_action
 from spec_rl.problem.payouts import LazyPayouts
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.formula.nodes import Columns, evaluate
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.rules.clips import clips_of
 from spec_rl.sources.rules.distributions import DEEP_TAIL
-from spec_rl.sources.rules.expansion import Expansion, expand
-from spec_rl.sources.rules.explanation import explain, situation, undefined
+from spec_rl.sources.rules.expansion import expand
+from spec_rl.sources.rules.explanation import explain, undefined
 from spec_rl.sources.rules.groups import take
+from spec_rl.sources.rules.means import mean_rewards, measured
 from spec_rl.sources.rules.outcomes import Elimination
-from spec_rl.sources.rules.payouts import RealRewards
+from spec_rl.sources.rules.payouts import BuiltPairs, RealRewards
 from spec_rl.sources.rules.program import Program, compile_rules
 from spec_rl.sources.rules.search import search
 from spec_rl.sources.rules.start import first_states
-from spec_rl.sources.rules.tails import folding_errors
-from spec_rl.sources.rules.variables import alike, matches, named
+from spec_rl.sources.rules.thumb import chances_of, why_stuck
+from spec_rl.sources.rules.variables import alike, named
 from spec_rl.spec.sections import RulesSection
 
 WORTH_SHARING = 4
 """Rows are shared where that stores this many times fewer outcomes. Plain rows are quicker to read."""
 
 
+class Made(NamedTuple):
+    model: Model
+    policy: Policy | None
+    program: Program
+    rewards: RealRewards
+    actions: Columns
+
+
 def build_rules(
-    section: RulesSection, scope: Scope, horizon: int | None, endless: bool, faults: list[Diagnostic]
+    section: RulesSection, scope: Scope, horizon: int | None, endless: bool, asked: Asked, faults: list[Diagnostic]
 ) -> tuple[Model, Policy | None]:
-    return build_program(compile_rules(section, scope, faults), section, scope, horizon, endless)
+    made = build_program(compile_rules(section, scope, faults, asked), section, scope, horizon, endless)
+    answer(asked, made, horizon)
+    return made.model, made.policy
 
 
-def build_program(
-    program: Program, section: RulesSection, scope: Scope, horizon: int | None, endless: bool
-) -> tuple[Model, Policy | None]:
+def answer(asked: Asked, made: Made, horizon: int | None) -> None:
+    """Add the measures, and the policies that are formulas. One of those need only cover the states that it reaches."""
+    model, _, program, rewards, actions = made
+    asked.quantities = {key: measured(program, node, rewards.built) for key, node in program.measured.items()}
+    asked.sample = partial(rewards.samples, asked.formulas) if asked.formulas else None
+    for name, formulas in program.named.items():
+        states = program.space.columns(rewards.built.states)
+        taken, stuck = chances_of(formulas, program, model, states, actions)
+        if stuck.any():
+            distance = _steps(Graph.of(model, taken > 0), model.start > 0)
+            if len(reached := np.flatnonzero(stuck & (distance >= 0) & (distance < (horizon or np.inf)))):
+                nearest = reached[np.argmin(distance[reached], keepdims=True)]
+                raise SpecError(why_stuck(formulas, program, take(states, nearest), ("policies", name)))
+        asked.built_policies[name] = Policy(taken)
+
+
+def build_program(program: Program, section: RulesSection, scope: Scope, horizon: int | None, endless: bool) -> Made:
     """A folded tail is a small error, unless it hides states, or time is `endless` so that it is sure to happen."""
-    model, policy = _built(program, section, scope, horizon)
+    made = _built(program, section, scope, horizon)
+    model = made.model
     folded = [draw for draw in program.draws if draw.family.at_least]
     hiding = model.misplaced is not None and len(model.states) < program.space.size
     # Rewards that merely cancel leave a doubt of a few roundings, which no deeper tail would lessen.
@@ -53,10 +82,10 @@ def build_program(
         deeper = replace(program, draws=[draw.down_to(DEEP_TAIL) for draw in program.draws])
         with suppress(SpecError):  # the rules need not cover so rare an outcome
             return _built(deeper, section, scope, horizon)
-    return model, policy
+    return made
 
 
-def _built(program: Program, section: RulesSection, scope: Scope, horizon: int | None) -> tuple[Model, Policy | None]:
+def _built(program: Program, section: RulesSection, scope: Scope, horizon: int | None) -> Made:
     elimination, start = Elimination(program), first_states(program, scope)
     if start is None and program.space.size > limits.STATES:
         fault = (
@@ -71,11 +100,15 @@ def _built(program: Program, section: RulesSection, scope: Scope, horizon: int |
         model, index, faulty, distance = model.among(reached), index[reached], faulty[reached], distance[reached]
 
     states = program.space.columns(index)
-    taken, stuck = _policy(program, model, states, actions)
-    gaps = None
+    taken, stuck, gaps = None, np.zeros(len(index), bool), None
+    if program.policy is not None:
+        taken, stuck = chances_of(program.policy, program, model, states, actions)
     if (wrong := faulty | stuck).any():
         state = int(np.flatnonzero(wrong)[np.argmin(distance[wrong])])
-        why = explain(program, index[state]) if faulty[state] else _stuck(program, take(states, np.array([state])))
+        if faulty[state]:
+            why = explain(program, index[state])
+        else:
+            why = why_stuck(program.policy or [], program, take(states, np.array([state])), ("rules", "policy"))
         if horizon is None or horizon > distance[state]:
             raise SpecError(why)
         gaps = Gaps(_steps(Graph.of(model).reversed(), wrong), int(distance[state]), why)
@@ -84,7 +117,8 @@ def _built(program: Program, section: RulesSection, scope: Scope, horizon: int |
             error("dead-end", "Every state is terminal, so there is nothing to solve.", ("rules", "terminal"))
         )
 
-    real = RealRewards(section, scope.parameters, index, model.first_pair, model.pair_action, list(actions.values()))
+    built = BuiltPairs(index, model.first_pair, model.pair_action, list(actions.values()))
+    real = RealRewards(section, scope.parameters, built)
     model = replace(
         model,
         states=named(states, program.labels),
@@ -98,7 +132,7 @@ def _built(program: Program, section: RulesSection, scope: Scope, horizon: int |
         gaps=gaps,
         clips=clips_of(program, scope),
     )
-    return model, None if taken is None else Policy(taken)
+    return Made(model, None if taken is None else Policy(taken), program, real, actions)
 
 
 def _steps(graph: Graph, sources: Flags) -> Ints:
@@ -108,9 +142,8 @@ def _steps(graph: Graph, sources: Flags) -> Ints:
 
 def _assemble(elimination: Elimination, index: Ints) -> tuple[Model, Flags, Columns]:
     """The model, as yet with no state names or start; its faulty states, which have no pairs; and its actions."""
-    program, expansion = elimination.program, expand(elimination, index)
-    first_pair, faulty, chosen, _, groups, table = expansion
-    reward, reward_error, misplaced = _rewards(elimination, expansion)
+    program, (first_pair, faulty, chosen, sure, groups, table) = elimination.program, expand(elimination, index)
+    reward, reward_error, misplaced = mean_rewards(elimination, sure, groups, table.mean)
     groups.columns.clear()  # they may be as large as the model
     successor = table.successor if len(index) == program.space.size else np.searchsorted(index, table.successor)
     row = table.row[groups.group]
@@ -137,19 +170,6 @@ def _assemble(elimination: Elimination, index: Ints) -> tuple[Model, Flags, Colu
     return replace(model, actions=names, pair_action=pair_action), faulty, actions
 
 
-def _rewards(elimination: Elimination, expansion: Expansion) -> tuple[Floats, Floats | None, Floats | None]:
-    """Each pair's expected reward, the doubt in it, and the probability that may be misplaced."""
-    reward, group, mean, cancelled = expansion.sure, expansion.groups.group, expansion.table.mean, None
-    if elimination.drawn_terms:
-        reward, cancelled = settled(reward + mean.value[group], np.abs(reward) + mean.gross[group], mean.terms[group])
-    folded, misplaced = (
-        None if part is None else part[group] for part in folding_errors(elimination, expansion.groups)
-    )
-    if folded is not None:
-        folded[folded <= MACHINE_EPSILON * np.abs(reward)] = 0
-    return reward, total_doubt(cancelled, folded), misplaced
-
-
 def _as_stored(outcomes: Outcomes) -> Outcomes:
     """With shared rows only where that pays. A row of one outcome is no larger than a reference to it."""
     stored, count = len(outcomes.successor), outcomes.count
@@ -165,30 +185,3 @@ def _final_value(program: Program, states: Columns, terminal: Flags) -> Floats |
         if fault := undefined(program, node, going_on):
             raise SpecError(fault)
     return np.where(terminal, 0, evaluate(program.final_value, dict(states)))
-
-
-def _policy(program: Program, model: Model, states: Columns, actions: Columns) -> tuple[Floats | None, Flags]:
-    """The chance that the `policy` takes each pair, and the states where it takes none although it should."""
-    if program.policy is None:
-        return None, np.zeros(len(model.states), bool)
-    taken = np.ones(len(model.reward))
-    for action, values, formula in zip(program.actions, actions.values(), program.policy):
-        wanted = spread(np.broadcast_to(evaluate(formula, dict(states)), len(model.states)), model.first_pair)
-        offered = values[model.pair_action]
-        taken *= action.points.share(wanted, offered) if action.points else matches(wanted, offered, values)
-    # Of two points of a real action, `allowed` may have left only one.
-    available = per_run(np.add, taken, model.first_pair)
-    return ratio(taken, spread(available, model.first_pair), 0), (available == 0) & ~model.terminal
-
-
-def _stuck(program: Program, state: Columns) -> Diagnostic:
-    """Why the `policy` takes no pair in a state."""
-    formulas = {action.node: formula for action, formula in zip(program.actions, program.policy or ())}
-    if fault := next(filter(None, (undefined(program, formula, state) for formula in formulas.values())), None):
-        return fault
-    what = situation(program, {node: evaluate(formula, dict(state)) for node, formula in formulas.items()})
-    message = (
-        f"At {situation(program, state)} the policy picks {what}, which is not available there."
-        " Limit it with min, max or clip."
-    )
-    return error("unknown-action", message, ("rules", "policy"))

@@ -24,6 +24,7 @@ class Law(NamedTuple):
     """A range with at most a given chance on either side of it."""
     lowest: Callable[..., Floats]
     """What a given share of the outcomes, the lowest, adds to the mean."""
+    quantile: Callable[..., Floats]
     bounded: bool = False
     heavy: bool = False
 
@@ -140,6 +141,7 @@ LAWS = {
         _normal_sides,
         _normal_ends,
         _normal_lowest,
+        lambda share, mean, sd: _normal_ends(share, mean, sd)[0],
     ),
     "lognormal": Law(
         ("mu", "sigma"),
@@ -148,6 +150,7 @@ LAWS = {
         lambda x, mu, sigma: _normal_sides(np.log(np.maximum(x, 0)), mu, sigma),
         _lognormal_ends,
         _lognormal_lowest,
+        lambda share, mu, sigma: _lognormal_ends(share, mu, sigma)[0],
         heavy=True,
     ),
     "gamma": Law(
@@ -157,6 +160,7 @@ LAWS = {
         _gamma_sides,
         _gamma_ends,
         _gamma_lowest,
+        lambda share, shape, scale: _gamma_ends(share, shape, scale)[0],
     ),
     "exponential": Law(
         ("mean",),
@@ -165,6 +169,7 @@ LAWS = {
         lambda x, mean: _gamma_sides(x, np.ones(()), mean),
         lambda chance, mean: _gamma_ends(chance, np.ones(()), mean),
         lambda share, mean: _gamma_lowest(share, np.ones(()), mean),
+        lambda share, mean: -mean * np.log1p(-share),
     ),
     "beta": Law(
         ("a", "b"),
@@ -173,6 +178,7 @@ LAWS = {
         _beta_sides,
         lambda chance, a, b: (0, 1),
         _beta_lowest,
+        lambda share, a, b: _special().betaincinv(a, b, share),
         bounded=True,
     ),
     "between": Law(
@@ -182,6 +188,7 @@ LAWS = {
         _between_sides,
         lambda chance, low, high: (low, high),
         lambda share, low, high: share * (low + (high - low) * share / 2),
+        lambda share, low, high: low + (high - low) * share,
         bounded=True,
     ),
 }

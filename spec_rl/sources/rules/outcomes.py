@@ -92,7 +92,7 @@ class Elimination:
             unknown = frozenset(pending[done:])
             self.terms.append({term: factor for term, factor in terms.items() if not term.reads & unknown})
             terms = {term: factor for term, factor in terms.items() if term.reads & unknown}
-            self.kept.append(_known_parts([*program.next, *terms], program.draws[done:]))
+            self.kept.append(_known_parts([*program.next, *program.observed, *terms], program.draws[done:]))
         self.drawn_terms = {term: factor for terms in self.terms[1:] for term, factor in terms.items()}
         moving = in_order({draw.node.value: draw for draw in program.draws}, program.next, [], set())
         self.row_keys = self.kept[0] if purpose == "sampling" else _known_parts(program.next, list(moving))
@@ -114,8 +114,8 @@ class Elimination:
         variables = self.program.space.variables
         moved = (evaluate(node, rows.columns) if count else np.zeros(0) for node in self.program.next)
         positions: Iterable[Ints]
-        if count and any(variable.points for variable in variables):
-            rows, most = _on_points(rows, variables, moved)
+        if count and self.program.next and any(variable.points for variable in variables):
+            rows, most = _on_points(rows, variables, moved, self.program.observed)
             positions = (rows.columns[variable.node].astype(np.int64) for variable in variables)
             peak = max(peak, most)
         else:
@@ -159,12 +159,15 @@ class Elimination:
         return parts[0] if len(parts) == 1 else _joined(parts).merged()
 
 
-def _on_points(rows: Rows, variables: list[StateVariable], moved: Iterable[Floats]) -> tuple[Rows, int]:
+def _on_points(
+    rows: Rows, variables: list[StateVariable], moved: Iterable[Floats], observed: list[Node]
+) -> tuple[Rows, int]:
     """Rows of each variable's next position, with real values split between two; and the most rows held at once."""
     columns: Columns = {
         variable.node: np.broadcast_to(value if variable.points else variable.position(value) + 0.0, len(rows.group))
         for variable, value in zip(variables, moved)
     }
+    columns |= {node: rows.columns[node] for node in observed if node.reads}
     rows, peak = rows._replace(columns=columns), 0
     for variable in variables:
         if variable.points:

@@ -3,7 +3,7 @@
 import keyword
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from spec_rl import limits
@@ -20,6 +20,7 @@ from spec_rl.diagnostics import (
     suggestion,
     warning,
 )
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.formula.nodes import Node
 from spec_rl.sources.formula.parser import Parser
 from spec_rl.sources.formula.scope import Scope
@@ -53,9 +54,19 @@ class Program:
     final_value: Node | None
     start: list[Start]
     policy: list[Node] | None
+    random: dict[str, Draw]
+    """Every draw, with those that only a measure needs."""
+    measured: dict[Key, Node]
+    named: dict[str, list[Node]]
+    """The policies of `[policies]` that are formulas."""
+    observed: list[Node] = field(default_factory=list)
+    """What a sample records beside the reward."""
+
+    def draws_for(self, formulas: list[Node]) -> list[Draw]:
+        return list(in_order(self.random, formulas, [], set()))
 
 
-def compile_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -> Program:
+def compile_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic], asked: Asked) -> Program:
     _declare(section, scope, faults)
     of_state, of_pair = set(section.state), {*section.state, *section.action}
 
@@ -93,9 +104,16 @@ def compile_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic])
     conditions = formula("terminal", of_state), formula("allowed", of_pair), formula("final_value", of_state)
     policy = assigned("policy", section.action, of_state)
     start = [attempt(_start, scope, given, key, section, draws, faults) for key, given in _entries(section).items()]
+    measured = {key: attempt(scope.compile, given, key) for key, given in asked.formulas.items()}
+    named = {
+        name: attempt(_assignments, scope, given, ("policies", name), section.action, of_state, faults)
+        for name, given in asked.policies.items()
+        if is_rule_of_thumb(given)
+    }
     stop_on_errors(faults)
     assert moves is not None and reward is not None
     ordered = list(in_order(draws, [*moves, reward], [], set()))
+    used = [*ordered, *in_order(draws, list(measured.values()), [], set())]
     faults += [
         warning(
             "unused-parameter",
@@ -103,9 +121,15 @@ def compile_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic])
             ("rules", "random", name),
         )
         for name in draws
-        if draws[name] not in ordered and not any(draws[name] in entry.draws for entry in start)
+        if draws[name] not in used and not any(draws[name] in entry.draws for entry in start)
     ]
-    return Program(scope.labels, StateSpace(states), actions, ordered, moves, reward, *conditions, start, policy)
+    rules = (StateSpace(states), actions, ordered, moves, reward, *conditions, start, policy)
+    return Program(scope.labels, *rules, draws, measured, named)
+
+
+def is_rule_of_thumb(policy: Any) -> bool:
+    """Whether a table gives a formula for each decision. One that lists states has names such as `stock=3`."""
+    return isinstance(policy, dict) and not any("=" in key or isinstance(one, dict) for key, one in policy.items())
 
 
 def _declare(section: RulesSection, scope: Scope, faults: list[Diagnostic]) -> None:
@@ -253,6 +277,6 @@ def _assignments(
             )
         except SpecError as failure:
             faults += failure.diagnostics
-    if group != "next" and (missing := [name for name in targets if name not in given]):
+    if at != ("rules", "next") and (missing := [name for name in targets if name not in given]):
         faults.append(error("missing-key", f"`{group}` needs a value for {listing(missing)}. Add it.", at))
     return list(nodes.values())

@@ -8,54 +8,59 @@ from typing import Any
 import numpy as np
 
 from spec_rl import limits
-from spec_rl.diagnostics import Diagnostic, SpecError, error
+from spec_rl.diagnostics import Diagnostic, SpecError
 from spec_rl.extension.source import texts_in
 from spec_rl.problem import Model, Names, Policy
-from spec_rl.problem.arrays import Floats, Ints, distinct, first_flagged, group_rows, offsets, total
+from spec_rl.problem.arrays import Floats, Ints, distinct, group_rows, offsets, total
 from spec_rl.problem.model import Staged, evenly
+from spec_rl.sources.asked import Asked
 from spec_rl.sources.formula.nodes import Columns, Node, evaluate
 from spec_rl.sources.formula.scope import Scope
-from spec_rl.sources.rules.building import build_program
+from spec_rl.sources.rules.building import answer, build_program
 from spec_rl.sources.rules.explanation import undefined
-from spec_rl.sources.rules.program import Program, compile_rules
+from spec_rl.sources.rules.program import Program, compile_rules, is_rule_of_thumb
+from spec_rl.sources.rules.start import first_states
 from spec_rl.spec.sections import RulesSection
 
 STAGE = "stage"
 
 
-def reads_stage(section: RulesSection, scope: Scope) -> bool:
+def reads_stage(section: RulesSection, scope: Scope, asked: Asked) -> bool:
     """A spec's own `stage` keeps its meaning."""
     if any(STAGE in names for names in (section.state, section.action, section.random, section.let, scope.parameters)):
         return False
     listed = [name for given in section.state.values() if isinstance(given, list) for name in given]
-    texts = [text for text in texts_in(section.model_dump(exclude={"state"})) if text not in listed]
+    questions = [*asked.formulas.values(), *filter(is_rule_of_thumb, asked.policies.values())]
+    texts = [text for text in texts_in([section.model_dump(exclude={"state"}), questions]) if text not in listed]
     return any(re.search(rf"(?<![\w'\"]){STAGE}(?![\w'\"])", text) for text in texts)
 
 
 def build_staged(
-    section: RulesSection, scope: Scope, horizon: int, faults: list[Diagnostic]
+    section: RulesSection, scope: Scope, horizon: int, asked: Asked, faults: list[Diagnostic]
 ) -> tuple[Model, Policy | None]:
     clock = {"state": {STAGE: f"0..{horizon}", **section.state}, "next": {STAGE: f"{STAGE} + 1", **section.next}}
     section = section.model_copy(update=clock | {"start": _at_first(section.start)})
-    program = compile_rules(section, scope, faults)
-
-    def built(stages: int, **changes: Any) -> tuple[Model, Policy | None]:
-        over = scope.compile(f"{STAGE} >= {stages}", ("horizon",))
-        if program.terminal is not None:
-            over = scope.make("or", (over, program.terminal), None, "number", over.text, over.at)
-        return build_program(replace(program, terminal=over, final_value=None, **changes), section, scope, None, False)
-
-    whole = None
-    if program.start is not None and program.space.size <= limits.SEARCHED_STATES:
+    program = compile_rules(section, scope, faults, asked)
+    over = scope.compile(f"{STAGE} >= {horizon}", ("horizon",))
+    if program.terminal is not None:
+        over = scope.make("or", (over, program.terminal), None, "number", over.text, over.at)
+    timed, made = replace(program, terminal=over, final_value=None), None
+    if program.start and program.space.size <= limits.SEARCHED_STATES:
         with suppress(SpecError):  # the rules need only cover what the start reaches
-            whole = built(horizon, start=None)
-    unrolled, policy = whole or built(horizon)
-    model = _folded(replace(unrolled, final_value=_final_value(program, scope, unrolled, horizon)), horizon)
-    if program.start is not None:
-        first = _folded(built(1)[0], 1)
-        start = total(first.start, model.states.find_all(first.states), len(model.states))
-        model = replace(model, start=start, default_start=False)
-    return model, policy and _folded_policy(model, policy)
+            made = build_program(replace(timed, start=[]), section, scope, None, False)
+    made = made or build_program(timed, section, scope, None, False)
+    unrolled, first = made.model, first_states(program, scope)
+    opening = (unrolled.states.variables[STAGE] == 0) & ~unrolled.terminal
+    unrolled = replace(
+        unrolled,
+        start=first.over(made.rewards.built.states) if first else evenly(opening),
+        default_start=first is None,
+        final_value=_final_value(program, scope, unrolled, horizon),
+    )
+    answer(asked, made._replace(model=unrolled), None)
+    model = _folded(unrolled, horizon)
+    asked.built_policies = {name: _folded_policy(model, policy) for name, policy in asked.built_policies.items()}
+    return model, made.policy and _folded_policy(model, made.policy)
 
 
 def _at_first(start: Any) -> Any:
@@ -93,7 +98,6 @@ def _folded(unrolled: Model, horizon: int) -> Model:
         len(example) * len(unrolled.actions),
     )
     first_pair = offsets(np.bincount(keys // len(unrolled.actions), minlength=len(example)))
-    start = unrolled.start if not unrolled.default_start else evenly((stage == 0) & ~unrolled.terminal)
     doubts: dict[str, Any] = {
         name: np.full(len(keys), found.max())
         for name in ("reward_error", "misplaced")
@@ -102,7 +106,7 @@ def _folded(unrolled: Model, horizon: int) -> Model:
     return replace(
         unrolled.with_pairs(_firsts(pair), first_pair),
         states=Names({name: column[example] for name, column in variables.items()}),
-        start=total(start, state, len(example)),
+        start=total(unrolled.start, state, len(example)),
         goals=np.zeros(len(example), bool),
         final_value=None if unrolled.final_value is None else total(unrolled.final_value, state, len(example)),
         lazy_payouts=None,
@@ -120,8 +124,5 @@ def _firsts(group: Ints) -> Ints:
 
 def _folded_policy(model: Model, policy: Policy) -> Policy:
     assert model.staged is not None
-    if (policy.probability % 1).any():
-        message = "In rules that read `stage`, the `policy` must pick one of the action's points. Round it to one."
-        raise SpecError(error("unknown-action", message, ("rules", "policy")))
-    stages = model.staged.pairs_by_stage(first_flagged(policy.probability > 0, model.staged.model.first_pair))
-    return Policy.choosing(model, stages[0], stages)
+    unrolled, horizon, stage, _, pair = model.staged
+    return Policy.by_stage(model, horizon, stage[unrolled.pair_state], pair, policy.probability)

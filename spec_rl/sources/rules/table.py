@@ -8,6 +8,7 @@ from spec_rl import limits
 from spec_rl.diagnostics import SpecError
 from spec_rl.numerics import report_progress
 from spec_rl.problem.arrays import Array, Floats, Ints, distinct, offsets, per_run, spread
+from spec_rl.sources.formula.nodes import evaluate
 from spec_rl.sources.rules.groups import Groups, take
 from spec_rl.sources.rules.outcomes import Elimination, Mean
 from spec_rl.sources.rules.sizes import FEW, RowSize, row_size
@@ -25,6 +26,8 @@ class Table(NamedTuple):
     """Each outcome's reward, when sampling."""
     mean: Mean
     """Each group's, and empty if no draw affects the reward."""
+    observed: list[Floats]
+    """Each outcome's, for each formula that the program observes."""
 
     @property
     def faulty(self) -> Array:
@@ -34,7 +37,7 @@ class Table(NamedTuple):
 
 
 def tabulate(elimination: Elimination, groups: Groups) -> Table:
-    space = elimination.program.space
+    space, observed = elimination.program.space, elimination.program.observed
     row, example = _rows(elimination, groups)
     size = row_size(elimination, groups) if groups.size > FEW else RowSize(0, FEW)
     refusal = SpecError(space.too_large(f"The model has over {limits.OUTCOMES:,} outcomes"))
@@ -42,7 +45,7 @@ def tabulate(elimination: Elimination, groups: Groups) -> Table:
         raise refusal
     stored, held = np.zeros(groups.size, bool), 0
     stored[example] = True
-    columns: list[list[Array]] = [[] for _ in range(7)]
+    columns: list[list[Array]] = [[] for _ in range(7 + len(observed))]
     for begin in range(0, max(groups.size, 1), size.groups_in_a_batch):
         report_progress(f"building, {begin:,} of {groups.size:,} rows")
         batch = slice(begin, begin + size.groups_in_a_batch)
@@ -54,13 +57,14 @@ def tabulate(elimination: Elimination, groups: Groups) -> Table:
             rows.probability[kept],
             np.zeros(0) if rows.earned is None else rows.earned[kept],
             *(mean if elimination.drawn_terms else np.zeros((3, 0))),
+            *(np.broadcast_to(evaluate(node, rows.columns), len(successor))[kept] for node in observed),
         ]
         if (held := held + len(parts[1])) > limits.OUTCOMES:
             raise refusal
         for column, part in zip(columns, parts):
             column.append(part)
-    lengths, successor, probability, earned, *means = (np.concatenate(columns.pop(0)) for _ in range(7))
-    return Table(row, offsets(lengths), successor, probability, earned, Mean(*means))
+    lengths, successor, probability, earned, *rest = (np.concatenate(columns.pop(0)) for _ in range(len(columns)))
+    return Table(row, offsets(lengths), successor, probability, earned, Mean(*rest[:3]), rest[3:])
 
 
 def _rows(elimination: Elimination, groups: Groups) -> tuple[Ints, Ints]:

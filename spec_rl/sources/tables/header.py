@@ -75,3 +75,11 @@ class Layout:
             return error("missing-column", f"{sheet.name} has no column {quoted(name)}.{hint}", (*self.key, role))
         remedy = "Rename one" if self.key is None else f'Say which it is, as in `columns = {{ {role} = "..." }}`'
         return error("missing-column", f"There is no column {quoted(name)}.{hint} {remedy}.", sheet.header_place(0))
+
+
+def columns_called(name: str, header: list[str]) -> list[int]:
+    """As roles are matched; or else without punctuation, which a formula cannot hold: `Price ($)` is `price`."""
+    for spelled in (str, plain, lambda title: re.sub(r"\W", "", plain(title))):
+        if found := [at for at, title in enumerate(header) if spelled(title) == spelled(name)]:
+            break
+    return found

@@ -1,0 +1,97 @@
+"""A model under one policy, in which any quantity can be added up as the reward is."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from spec_rl.exact.failures import NoFiniteAnswerError
+from spec_rl.exact.planning import evaluate
+from spec_rl.exact.staged import unrolled_policy
+from spec_rl.numerics import Flags, Floats, Graph, per_run, spread
+from spec_rl.problem import Model, Policy, Problem
+from spec_rl.problem.questions import Quantity
+
+
+class Totals(NamedTuple):
+    """Under the average criterion these are gains. NaN stands where there is no finite one."""
+
+    start: float
+    error: float
+    """Proven, for `start`."""
+    by_state: Floats
+    """A row for each decision or, with no horizon, one row."""
+    values: Floats
+    """The same; but under the average criterion, the relative values."""
+
+
+class FixedPolicy:
+    def __init__(self, problem: Problem, policy: Policy | None) -> None:
+        """A state with one action needs no policy."""
+        self.problem, self.policy = problem, _completed(problem.model, policy)
+
+    @cached_property
+    def unrolled(self) -> Policy:
+        """The policy, on the unrolled model."""
+        return unrolled_policy(self.problem.model, self.policy) if self.problem.model.staged else self.policy
+
+    @cached_property
+    def taken(self) -> Flags:
+        return self.unrolled.taken
+
+    @cached_property
+    def narrowed(self) -> tuple[Model, Policy]:
+        """The unrolled model with only the pairs that are taken, and the policy on that."""
+        model = self.problem.model.unrolled
+        return (
+            (model, self.unrolled) if self.taken.all() else (model.select(self.taken), self.unrolled.only(self.taken))
+        )
+
+    @cached_property
+    def unknown(self) -> Flags:
+        """By decision and state: from where it may have to act with nothing to go by."""
+        whole, horizon = self.problem.model, self.problem.horizon
+        unknown = np.zeros((1, len(whole.states)), bool) if whole.gaps is None else whole.gaps.unknown(horizon or 1)
+        silent = ~per_run(np.logical_or, self.taken, whole.unrolled.first_pair) & ~whole.unrolled.terminal
+        if not silent.any() or self.unrolled.stages is not None:
+            return unknown
+        distance = Graph.of(self.narrowed[0]).reversed().distances(silent)
+        if whole.staged:
+            return whole.staged.by_stage(distance >= 0, False)
+        left = np.arange(horizon, 0, -1)[:, None] if horizon else np.full((1, 1), np.inf)
+        steps = distance // (1 if self.narrowed[0].outcomes.row is None else 2)  # a shared row is a node too
+        either: Flags = unknown | ((distance >= 0) & (steps < left))
+        return either
+
+    def totals(self, quantity: Quantity | None = None, discount: float | None = None) -> Totals:
+        """Of the reward, by default. A `discount` of its own asks for a total under any criterion."""
+        model, policy = (self.problem.model, self.policy) if self.problem.model.staged else self.narrowed
+        if quantity is not None:
+            model = (quantity if model.staged else quantity.of_pairs(self.taken)).paid_by(model)
+        problem = replace(self.problem, source=model, policy=policy, trace=False)
+        try:
+            result = evaluate(problem if discount is None else replace(problem, discount=discount, criterion="total"))
+        except NoFiniteAnswerError:
+            nothing = np.full((1, len(model.states)), np.nan)
+            return Totals(math.nan, math.nan, nothing, nothing)
+        values = np.where(self.unknown, np.nan, result.stages.values if result.stages else result.values)
+        by_state = values
+        if result.gain is not None:
+            by_state = np.where(self.unknown, np.nan, result.gain if result.gains is None else result.gains)
+        starts = np.flatnonzero(model.start)
+        errors = result.error_bound or 0 if result.error_bounds is None else result.error_bounds[starts]
+        start, error = (float((model.start[starts] * one).sum()) for one in (by_state[0, starts], errors))
+        return Totals(start, error, by_state, values)
+
+
+def _completed(model: Model, policy: Policy | None) -> Policy:
+    if policy is None:
+        return Policy.uniform(model)
+    forced = np.diff(model.first_pair) == 1
+    if not forced.any():
+        return policy
+    probability = np.maximum(policy.probability, spread(forced, model.first_pair))
+    stages = None if policy.stages is None else np.where(forced, model.first_pair[:-1], policy.stages)
+    return Policy(probability, stages, policy.mix)

@@ -1,0 +1,1 @@
+"""`[measures]`, `[policies]`, `[constraints]` and `[uncertainty]`."""
