@@ -1,5 +1,6 @@
 """Solve tabular reinforcement-learning problems, and logs of episodes, from a spec."""
 
+from spec_rl.asking import explain, export, forecast, sensitivity, simulate
 from spec_rl.diagnostics import Diagnostic, Place, PluginError, SpecError, error, listing, plural, quoted, warning
 from spec_rl.extension.algorithm import Algorithm, Confidence, Planner, Sampler, Supports
 from spec_rl.extension.hooks import hookimpl
@@ -54,6 +55,9 @@ __all__ = [
     "Supports",
     "TraceLine",
     "error",
+    "explain",
+    "export",
+    "forecast",
     "hookimpl",
     "listing",
     "load",
@@ -63,6 +67,8 @@ __all__ = [
     "quoted",
     "read_log",
     "run",
+    "sensitivity",
+    "simulate",
     "solve",
     "warning",
 ]

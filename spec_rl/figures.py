@@ -39,3 +39,15 @@ def supported(values: Any, errors: Any) -> Any:
 
 def interval(ends: Sequence[float] | None) -> str:
     return "-" if ends is None or math.isnan(ends[0]) else " to ".join(figures(ends, 4))
+
+
+def percent(share: float, digits: int = 5) -> str:
+    """Never 100% for what is less."""
+    text = f"{100 * share:.{digits}g}"
+    return (
+        UNKNOWN
+        if math.isnan(share)
+        else f"over 99.{'9' * (digits - 2)}%"
+        if text == "100" and share < 1 - 1e-12
+        else f"{text}%"
+    )

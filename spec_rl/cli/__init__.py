@@ -14,7 +14,11 @@ from spec_rl.diagnostics import SpecError
 from spec_rl.extension.registry import results_on_stdout
 from spec_rl.pipeline.status import exit_status, unexpected
 
-COMMANDS = ("solve", "validate", "check", "diff", "report", "algorithms", "schema", "new", "import")
+COMMANDS = (
+    *("solve", "explain", "forecast", "simulate", "sensitivity", "report"),
+    *("validate", "check", "diff"),
+    *("new", "import", "export", "algorithms", "schema"),
+)
 
 
 class Commands(click.Group):

@@ -25,6 +25,8 @@ class Totals(NamedTuple):
     """A row for each decision or, with no horizon, one row."""
     values: Floats
     """The same; but under the average criterion, the relative values."""
+    bound: float = math.nan
+    """Proven, for all of `by_state`."""
 
 
 class FixedPolicy:
@@ -83,7 +85,7 @@ class FixedPolicy:
         starts = np.flatnonzero(model.start)
         errors = result.error_bound or 0 if result.error_bounds is None else result.error_bounds[starts]
         start, error = (float((model.start[starts] * one).sum()) for one in (by_state[0, starts], errors))
-        return Totals(start, error, by_state, values)
+        return Totals(start, error, by_state, values, result.error_bound or 0)
 
 
 def _completed(model: Model, policy: Policy | None) -> Policy:

@@ -7,6 +7,7 @@ import numpy as np
 from spec_rl.numerics.kernels import Kernel, in_parallel, signed, unsigned
 from spec_rl.problem import Model
 from spec_rl.problem.arrays import Flags, Floats, Ints, read_only, spread
+from spec_rl.problem.payouts import Payouts
 
 ONE = 2**32
 """A probability of 1, on the scale of the random numbers."""
@@ -76,12 +77,12 @@ class World(NamedTuple):
     start_slots: Ints
 
     @classmethod
-    def of(cls, model: Model, anywhere: bool) -> "World":
+    def of(cls, model: Model, anywhere: bool, payouts: Payouts | None = None) -> "World":
         """`anywhere` starts episodes evenly in every state that is not terminal, and not at the model's start."""
         weight = (np.ones(len(model.start)) if anywhere else model.start) * ~model.terminal
         starts = np.flatnonzero(weight)
         shares, whole = weight[starts] / weight.sum(), np.array([0, len(starts)], np.int32)
-        outcomes, sure, extra = model.payouts
+        outcomes, sure, extra = payouts or model.payouts
         if outcomes.row is None:  # one place to look is quicker than two
             sure, extra = sure[:0], spread(sure, outcomes.first) + extra
         begin, end = map(read_only, outcomes.spans())

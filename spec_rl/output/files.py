@@ -44,10 +44,14 @@ def write_whole(path: Path, write: Callable[[BinaryIO], object]) -> None:
         raise _refusal(path, f"{failure.strerror or failure}. An earlier file of that name is unchanged") from None
 
 
+def require_new(paths: Iterable[Path]) -> None:
+    if taken := next((path for path in paths if os.path.lexists(path)), None):
+        raise _refusal(taken, "It exists already. Choose another name, or remove it")
+
+
 def create(files: dict[Path, bytes]) -> None:
     """Write new files, or none at all if one exists."""
-    if taken := next((path for path in files if os.path.lexists(path)), None):
-        raise _refusal(taken, "It exists already. Choose another name, or remove it")
+    require_new(files)
     for path, content in files.items():
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -18,9 +18,17 @@ def horizon_of(imported: Imported, discount: float | None) -> int | None:
     return imported.step_limit if discount is None else None
 
 
+def table_beside(spec: Path) -> Path:
+    return spec.with_name(f"{spec.stem}.edges.csv")
+
+
+def spec_text(spec: dict[str, Any], path: Path) -> str:
+    return json.dumps(spec, indent=2) + "\n" if path.suffix.lower() == ".json" else tomli_w.dumps(spec)
+
+
 def spec_files(imported: Imported, path: Path, discount: float | None) -> dict[Path, bytes]:
     """Episodes that end are added up as Gymnasium adds them; a model with no ending needs some discount."""
-    table = path.with_name(f"{path.stem}.edges.csv")
+    table = table_beside(path)
     horizon = horizon_of(imported, discount)
     usual = 1 if imported.terminal or horizon else USUAL_DISCOUNT
     chosen = next(one for one in (discount, imported.discount, usual) if one is not None)
@@ -37,10 +45,7 @@ def spec_files(imported: Imported, path: Path, discount: float | None) -> dict[P
         **({"horizon": horizon} if horizon else {}),
         "model": model,
     }
-    if path.suffix.lower() == ".json":
-        text = json.dumps(spec, indent=2) + "\n"
-    else:
-        text = tomli_w.dumps(spec)
-        if imported.step_limit and not horizon:
-            text = f"# horizon = {imported.step_limit}  # Gymnasium cuts episodes off here\n{text}"
+    text = spec_text(spec, path)
+    if imported.step_limit and not horizon and path.suffix.lower() != ".json":
+        text = f"# horizon = {imported.step_limit}  # Gymnasium cuts episodes off here\n{text}"
     return {path: text.encode(errors="replace"), table: pl.DataFrame(imported.edges).write_csv().encode()}

@@ -6,6 +6,7 @@ from pathlib import Path
 from spec_rl.output import json
 from spec_rl.output.files import write_whole
 from spec_rl.pipeline.batch import Report
+from spec_rl.pipeline.solution import Solutions
 
 SUFFIXES = (".json", ".csv", ".parquet")
 
@@ -14,8 +15,6 @@ def save(report: Report, path: Path) -> None:
     if path.suffix.lower() == ".json":
         write_whole(path, lambda file: file.writelines(block.encode() + b"\n" for block in json.render(report)))
         return
-    from spec_rl.output import tables
+    from spec_rl.output.tables import write_frames
 
-    write_whole(
-        path, partial(tables.write_csv if path.suffix.lower() == ".csv" else tables.write_parquet, report.results)
-    )
+    write_whole(path, partial(write_frames, Solutions(report.results).frames(), path))

@@ -8,6 +8,7 @@ from typing import Any
 from spec_rl.diagnostics import Diagnostic, SpecError, error, has_errors, warning
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.pipeline import loading
+from spec_rl.pipeline.configuring import Assignments, assigned
 from spec_rl.pipeline.lint_names import lint_names
 from spec_rl.pipeline.loading import Loaded, SpecProblem
 from spec_rl.pipeline.solution import Solution, Solutions
@@ -23,7 +24,14 @@ Spec = str | PathLike[str] | Mapping[str, Any]
 
 def load(spec: Spec) -> SpecProblem:
     """Read and validate a spec, from its path or its data. Raises `SpecError`, which holds every `.diagnostics`."""
-    return _loaded(spec, _document(spec)).problem
+    return loaded(spec).problem
+
+
+def loaded(spec: Spec | Problem, assignments: Assignments = ()) -> Loaded:
+    if assignments and isinstance(spec, Problem):
+        raise TypeError("give `overrides` with a spec's path or data: a `Problem` is built already")
+    document = assigned(_document(spec), assignments)
+    return _loaded(spec, document)
 
 
 def solve(

@@ -18,8 +18,8 @@ from spec_rl.problem.findings.questions import HeldOutChoices, Measures, Policie
 from spec_rl.sources.questions.policies import of_named
 
 
-def with_answers(problem: SpecProblem, algorithm: Algorithm, result: Solution) -> Solution:
-    comparer = (OnLog if isinstance(problem.source, Log) else OnModel)(problem, algorithm, result)
+def with_answers(problem: SpecProblem, algorithm: Algorithm, result: Solution, brief: bool) -> Solution:
+    comparer = (OnLog if isinstance(problem.source, Log) else OnModel)(problem, algorithm, result, brief)
     measures = comparer.of_result(result) if problem.questions.measures else None
     policies = comparer.policies(measures or Measures()) if problem.questions.policies else None
     # The measures come first, to be read next to the value.
@@ -28,8 +28,8 @@ def with_answers(problem: SpecProblem, algorithm: Algorithm, result: Solution) -
 
 
 class Comparer:
-    def __init__(self, problem: SpecProblem, algorithm: Algorithm, result: Solution) -> None:
-        self.problem, self.algorithm, self.result = problem, algorithm, result
+    def __init__(self, problem: SpecProblem, algorithm: Algorithm, result: Solution, brief: bool) -> None:
+        self.problem, self.algorithm, self.result, self._brief = problem, algorithm, result, brief
         self.sign, self._measurers, self._faults = -1 if result.minimized else 1, list[Measurer](), list[Diagnostic]()
 
     def faults(self) -> Iterator[Diagnostic]:
@@ -37,7 +37,9 @@ class Comparer:
         yield from (fault for measurer in self._measurers for fault in measurer.faults)
 
     def _measurer(self, whose: str | None = None) -> Measurer:
-        self._measurers.append(Measurer(self.problem, self.problem.questions.measures, whose))
+        measures, constraints = self.problem.questions.measures, self.problem.questions.constraints
+        wanted = {name: measures[name] for name in constraints} if self._brief and whose else measures
+        self._measurers.append(Measurer(self.problem, wanted, whose))
         return self._measurers[-1]
 
 

@@ -36,7 +36,7 @@ def frames_of(
 ) -> Iterator[pl.DataFrame]:
     """A batch of stages at a time, since a table is many times the size of the values in it."""
     stages = result.stages or Stages(result.values[None], None if result.choice is None else result.choice[None])
-    states, actions = _named(choices.states), _named(choices.actions)
+    states, actions = named(choices.states), named(choices.actions)
     first = 0
     for batch in stages.batches():
         columns = _columns(result, choices, states, actions, batch, first)
@@ -110,7 +110,7 @@ def _add_names(columns: dict[str, Any], role: str, names: Named, rows: pl.Series
         columns[free_title(variable, role, columns)] = values.gather(rows)
 
 
-def _named(names: Names) -> Named:
+def named(names: Names) -> Named:
     variables = {variable: _series(column).scatter(names.blanks, None) for variable, column in names.variables.items()}
     return Named(_text(names).scatter(names.blanks, names.blank), variables)
 

@@ -38,8 +38,8 @@ class Task:
     built: Built | None = None
     needs: frozenset[str] = frozenset()
     """What a worker must have installed, as `Registry.offers` names it."""
-    condense: Callable[[SpecProblem, Solution], Any] | None = None
-    """What to send back in place of each result."""
+    ask: Callable[[SpecProblem, Algorithm], Any] | None = None
+    """What to do in place of solving."""
 
 
 @dataclass
@@ -48,7 +48,7 @@ class Outcome:
     diagnostics: list[Diagnostic] = field(default_factory=list)
     size: str | None = None
     expectations: list[Expectation] = field(default_factory=list)
-    condensed: list[Any] = field(default_factory=list)
+    answers: list[Any] = field(default_factory=list)
 
 
 _last_source: dict[str, Built | None] = {}
@@ -64,8 +64,11 @@ def shared_source(task: Task) -> Built | None:
     return built
 
 
-def answer(problem: SpecProblem, algorithm: Algorithm, index: int = 0) -> Solution:
-    """Solve with the spec's algorithm of this index. Warnings and faults get their places in the spec."""
+def answer(problem: SpecProblem, algorithm: Algorithm, index: int = 0, brief: bool = False) -> Solution:
+    """Solve with the spec's algorithm of this index. Warnings and faults get their places in the spec.
+
+    A `brief` answer leaves out those measures of the named policies that no constraint needs.
+    """
     document, section = (
         problem.document,
         next((name for name in section_names() if name in problem.document.data), "log"),
@@ -80,7 +83,7 @@ def answer(problem: SpecProblem, algorithm: Algorithm, index: int = 0) -> Soluti
         if problem.questions:
             from spec_rl.pipeline.comparing import with_answers
 
-            result = with_answers(problem, algorithm, result)
+            result = with_answers(problem, algorithm, result, brief)
     except SpecError as failure:
         raise type(failure)(*located(failure.diagnostics)) from failure.__cause__
     found = dict.fromkeys([*problem.diagnostics, *located(result.diagnostics)])
@@ -101,15 +104,15 @@ def perform(task: Task) -> Outcome:
         outcome.diagnostics += task.document.located(unknown_states(expectations, problem.choices))
     for index, algorithm in enumerate(algorithms if task.solves else ()):
         try:
+            if task.ask:
+                outcome.answers.append(task.ask(problem, algorithm))
+                continue
             result = answer(replace(problem, trace=task.trace), algorithm, index)
         except SpecError as failure:
             outcome.diagnostics += failure.diagnostics
         else:
             outcome.diagnostics += result.diagnostics
-            if task.condense:
-                outcome.condensed.append(task.condense(problem, result))
-            else:
-                outcome.results.append(replace(result, sweep=task.sweep, choices=_light(result.choices)))
+            outcome.results.append(replace(result, sweep=task.sweep, choices=light(result.choices)))
     return outcome
 
 
@@ -153,7 +156,7 @@ def _size(problem: Problem) -> str:
     return ", ".join(plural(count, noun) for noun, count in counts.items())
 
 
-def _light(choices: Choices) -> Choices:
+def light(choices: Choices) -> Choices:
     if (
         not isinstance(choices, Model)
         or len(choices.outcomes.successor) <= KEPT_OUTCOMES

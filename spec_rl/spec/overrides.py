@@ -41,14 +41,14 @@ def default_algorithm(is_log: bool, has_policy: bool) -> str:
 
 
 def with_algorithms(document: Document, names: Sequence[str]) -> Document:
-    return _assigned(document, ("algorithm",), list(names)) if names else document
+    return with_path(document, ("algorithm",), list(names)) if names else document
 
 
 def with_value(document: Document, key: str, value: Any, options_of: OptionsOf, at: Where = ()) -> Document:
     """`algorithm.option` reaches every algorithm that has the option."""
     path = _split(key)
     if len(path) != 2 or path[0] != "algorithm" or isinstance(path[1], int):
-        return _assigned(document, path, value, at)
+        return with_path(document, path, value, at)
     option, entries = path[1], algorithm_entries(document.data)
     known = [options_of(str(entry["name"])) if isinstance(entry, dict) else None for entry in entries]
     offered = [() if options is None else ["name", *options] for options in known]
@@ -77,7 +77,7 @@ def _split(key: str) -> Key:
     return tuple(int(part) if parts[0] == "algorithm" and part.isdecimal() else part for part in parts)
 
 
-def _assigned(document: Document, path: Key, value: Any, at: Where = ()) -> Document:
+def with_path(document: Document, path: Key, value: Any, at: Where = ()) -> Document:
     reached: list[str | int] = []
 
     def assign(container: Any, rest: Key) -> Any:

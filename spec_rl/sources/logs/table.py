@@ -16,6 +16,7 @@ from spec_rl.sources.logs.roles import layout_of, match, require_roles
 from spec_rl.sources.logs.shaped import ShapedTable
 from spec_rl.sources.logs.steps import StepRows, terminal_states, to_log
 from spec_rl.sources.logs.terminal import terminal_by_condition
+from spec_rl.sources.tables.guard import unguarded
 from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheets import Sheet
 from spec_rl.spec.sections import LogSection
@@ -67,9 +68,12 @@ def _read(table: TableReader, roles: Collection[str]) -> tuple[StepRows, tuple[I
     if (episode := runs()) and episode[1].min() < 0:
         table.require("episode", spread(episode[1] < 0, episode[0]))
     table.require("state", state < 0)
-    rows = StepRows(states, state, table.numbers("reward"), table.place, next_state=next(iter(next_state), None))
+    rows = StepRows(
+        unguarded(states), state, table.numbers("reward"), table.place, next_state=next(iter(next_state), None)
+    )
     if "action" in roles:
-        rows.actions, (rows.action,) = table.names("action")
+        actions, (rows.action,) = table.names("action")
+        rows.actions = unguarded(actions)
     readers = {"propensity": table.numbers, "terminated": table.flags, "truncated": table.flags, "step": table.order}
     return replace(rows, **{role: read(role) for role, read in readers.items() if role in roles}), episode  # type: ignore[arg-type]
 

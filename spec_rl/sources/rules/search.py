@@ -23,7 +23,7 @@ def search(elimination: Elimination, start: Ints) -> Ints:
         if may_give_up and (
             len(seen) > min(space.size / 8, limits.SEARCHED_STATES / 2)
             or outcomes > limits.SEARCHED_OUTCOMES / 8
-            or wave > min(space.size / STATES_PER_WAVE, 2_000)
+            or wave + 1 > min(space.size / STATES_PER_WAVE, 2_000)
         ):
             may_give_up = False
             if not size_of(elimination, np.arange(space.size)).fault:

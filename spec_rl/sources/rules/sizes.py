@@ -35,8 +35,10 @@ def size_of(elimination: Elimination, index: Ints) -> Size:
     sample = pairs_of(program, index[_spread_out(len(index))])
     per_state = len(sample.owner) / SAMPLE
     batch = int(np.clip(BATCH_PAIRS // max(per_state, 1), 1, MOST_STATES_IN_A_BATCH))
-    length = row_size(elimination, elimination.before_draws(sample.columns, len(sample.owner))[1]).outcomes
     rows = pairs = per_state * len(index)
+    if pairs <= limits.PAIRS and pairs * program.space.size <= limits.OUTCOMES:
+        return Size(batch, None)
+    length = row_size(elimination, elimination.before_draws(sample.columns, len(sample.owner))[1]).outcomes
     if pairs <= limits.PAIRS and rows * length > limits.OUTCOMES:
         rows = min(rows, _distinct_rows(elimination, index, max(batch, FEW)))
     if pairs <= limits.PAIRS and rows * length <= limits.OUTCOMES:

@@ -1,0 +1,115 @@
+"""The questions as functions, which the commands call too. Each imports its code when it is used."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spec_rl.pipeline.api import Spec, loaded
+from spec_rl.pipeline.loading import located
+from spec_rl.problem import Problem
+
+if TYPE_CHECKING:
+    from spec_rl.questions.explain import Explanation
+    from spec_rl.questions.export import Export
+    from spec_rl.questions.forecast import Forecast
+    from spec_rl.questions.sensitivity import Sensitivity
+    from spec_rl.questions.simulate import Simulation
+    from spec_rl.questions.subject import Subject
+
+Overrides = Mapping[str, Any] | None
+"""Dotted keys and their values, as `--set` gives them."""
+Output = str | PathLike[str]
+
+
+def explain(
+    spec: Spec | Problem,
+    state: object,
+    *,
+    stage: int | None = None,
+    policy: str | None = None,
+    overrides: Overrides = None,
+) -> Explanation:
+    """Why this action: what each one in a state is worth, and where it leads."""
+    from spec_rl.questions.explain import explain
+
+    name = ",".join(f"{key}={value}" for key, value in state.items()) if isinstance(state, Mapping) else str(state)
+    with _subject(spec, policy, overrides) as subject:
+        return explain(subject, name, stage)
+
+
+def forecast(spec: Spec | Problem, *, policy: str | None = None, overrides: Overrides = None) -> Forecast:
+    """What will happen: the chance of each ending, the mean number of steps, and where they are spent."""
+    from spec_rl.questions.forecast import forecast
+
+    with _subject(spec, policy, overrides) as subject:
+        return forecast(subject)
+
+
+def simulate(
+    spec: Spec | Problem,
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    policy: str | None = None,
+    output: Output | None = None,
+    overrides: Overrides = None,
+) -> Simulation:
+    """What might happen: the spread of the total and of each measure. `output` saves the steps as a log."""
+    from spec_rl.output.files import require_writable
+    from spec_rl.questions.simulate import simulate
+
+    with _subject(spec, policy, overrides) as subject:
+        if output is None:
+            return simulate(subject, episodes, steps, seed, keep=False)
+        from spec_rl.output.tables import require_table_name, write_columns
+
+        require_writable(require_table_name(Path(output)), [subject.spec.document])
+        simulation = simulate(subject, episodes, steps, seed, keep=True)
+        write_columns(simulation.played or {}, Path(output))
+        return simulation
+
+
+def sensitivity(
+    spec: Spec | Problem,
+    *,
+    draws: int | None = None,
+    seed: int = 0,
+    break_even: str | tuple[str, float, float] | None = None,
+    jobs: int = 1,
+    cluster: str | None = None,
+    overrides: Overrides = None,
+) -> Sensitivity:
+    """What the answer hangs on. `break_even` is a parameter with a low and a high value, or "name=low..high"."""
+    from spec_rl.questions.sensitivity import sensitivity
+    from spec_rl.questions.sensitivity.break_even import parse_span
+    from spec_rl.questions.sensitivity.study import Study
+
+    span = parse_span(break_even) if isinstance(break_even, str) else break_even
+    with _subject(spec, None, overrides) as subject:
+        return sensitivity(Study(subject, jobs, cluster, optimizing=span is not None), draws, seed, span)
+
+
+def export(spec: Spec | Problem, output: Output, *, overrides: Overrides = None) -> Export:
+    """Save the built or counted model as an edge table; or as a new spec, with that table beside it."""
+    from spec_rl.output.exported import require_room, write_export
+    from spec_rl.questions.export import export
+
+    with _subject(spec, None, overrides) as subject:
+        require_room(Path(output), subject.spec.document)
+        exported = export(subject)
+        write_export(exported, Path(output))
+        return exported
+
+
+@contextmanager
+def _subject(spec: Spec | Problem, policy: str | None, overrides: Overrides) -> Iterator[Subject]:
+    from spec_rl.questions.subject import Subject
+
+    problem, algorithms, _ = loaded(spec, list((overrides or {}).items()))
+    with located(problem.document):
+        yield Subject(problem, algorithms[0], policy)

@@ -1,0 +1,110 @@
+"""What `forecast` prints."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from spec_rl.diagnostics import plural
+from spec_rl.figures import figure, interval, percent
+from spec_rl.output.summaries import Table
+from spec_rl.output.text.layout import aligned, paragraphs
+from spec_rl.problem.arrays import Floats, Ints
+from spec_rl.questions.forecast import Forecast, Outlook
+
+STATES = 15
+STAGES = 12
+STATES_ACROSS = 6
+
+
+def render(forecast: Forecast) -> str:
+    by_stage, endless = forecast.occupancy_is == "share by stage", forecast.never_ends > 0
+    blocks = [[f"{forecast.setting.title}: what will happen{forecast.setting.following}", *_headline(forecast)]]
+    blocks.append(_ranked(forecast, "ending", "chance", lambda one: one.arrivals))
+    if by_stage:
+        blocks.append(_stages(forecast))
+    if forecast.occupancy_is != "share":
+        blocks.append(
+            _ranked(forecast, "state", "mean visits", lambda one: np.where(np.isinf(one.visits), 0, one.visits))
+        )
+    if endless and not by_stage:
+        blocks.append(_ranked(forecast, "state", "long-run share", lambda one: one.shares[0]))
+    return paragraphs(*blocks, [_trust(forecast)])
+
+
+def _headline(forecast: Forecast) -> Iterator[str]:
+    outlook, bounds, by_stage = forecast.outlook, forecast.bounds, forecast.occupancy_is == "share by stage"
+    within = (
+        ""
+        if bounds is None or np.isnan(bounds[0].steps)
+        else f" (95% interval {interval([float(one.steps) for one in bounds])})"
+    )
+    if outlook.arrivals.any():
+        likeliest = int(np.argmax(outlook.arrivals))
+        yield f"It ends in {forecast.states[likeliest]} with a chance of {percent(outlook.arrivals[likeliest])}."
+    if by_stage and outlook.arrivals.any():
+        yield f"With a chance of {percent(forecast.never_ends)} it is still going after the last decision."
+    elif forecast.never_ends and not by_stage:
+        yield (
+            f"With a chance of {percent(forecast.never_ends)} it never ends."
+            if outlook.arrivals.any()
+            else "It never ends."
+        )
+    if np.isfinite(forecast.steps):
+        yield f"It takes {figure(forecast.steps)} steps on average{within}."
+    if per_step := forecast.per_step:
+        verb = "costs" if forecast.setting.minimized else "earns"
+        yield f"In the long run a step{' then' * bool(outlook.arrivals.any())} {verb} {figure(per_step['reward'])}."
+        yield from (f"{name}: {figure(value)} in the long run." for name, value in per_step["measures"].items())
+
+
+def _ranked(forecast: Forecast, noun: str, title: str, of: Callable[[Outlook], Floats]) -> list[str]:
+    amounts, is_chance = of(forecast.outlook), title != "mean visits"
+    if not (count := int(np.count_nonzero(amounts))):
+        return []
+    shown = _largest(amounts, min(count, STATES))
+    written = list(map(percent, amounts[shown])) if is_chance else [figure(one) for one in amounts[shown]]
+    columns = [(noun, forecast.states.take(shown).text), (title, written)]
+    if forecast.bounds:
+        ends = zip(*(of(one)[shown] for one in forecast.bounds))
+        columns.append(
+            (
+                "95% interval",
+                [" to ".join(percent(end, 3) for end in one) if is_chance else interval(one) for one in ends],
+            )
+        )
+    rest = (percent if is_chance else figure)(np.delete(amounts, shown).sum())
+    more = f"... and {count - len(shown):,} more, with {rest} in all. --format json has each."
+    return aligned(Table(columns, [title])) + [more] * (count > len(shown))
+
+
+def _stages(forecast: Forecast) -> list[str]:
+    shares = forecast.outlook.shares
+    stages = (
+        np.unique(np.linspace(0, len(shares) - 1, STAGES).round().astype(int))
+        if len(shares) > 2 * STAGES
+        else np.arange(len(shares))
+    )
+    states = np.sort(_largest(shares.sum(axis=0), min(STATES_ACROSS, int(shares.any(axis=0).sum()))))
+    rest = np.delete(shares[stages], states, axis=1).sum(axis=1)
+    table = [
+        *zip(forecast.states.take(states), shares[stages][:, states].T),
+        *[("all others", rest)] * bool(rest.any()),
+    ]
+    numbers = [(name, [percent(one, 3) for one in column]) for name, column in table]
+    labels = [str(stage) if stage < len(shares) - 1 else "after" for stage in stages]
+    more = [f"These are {len(stages)} of the stages. --format json has every stage and state."] * (
+        len(stages) < len(shares)
+    )
+    return aligned(Table([("stage", labels), *numbers], dict(numbers))) + more
+
+
+def _largest(amounts: Floats, count: int) -> Ints:
+    top = np.argpartition(-amounts, count - 1)[:count]
+    return top[np.lexsort((top, -amounts[top]))]
+
+
+def _trust(forecast: Forecast) -> str:
+    if (episodes := forecast.setting.episodes) is None:
+        return "Worked out from the model, with no sampling and no discount."
+    shown = "; the intervals show the sampling error" if forecast.bounds else ""
+    return f"Counted from {plural(episodes, 'episode')}, with no discount{shown}."
