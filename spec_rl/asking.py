@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spec_rl.pipeline.api import Spec, loaded
+from spec_rl.pipeline.api import Overrides, Spec, loaded
 from spec_rl.pipeline.loading import located
+from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Problem
 
 if TYPE_CHECKING:
@@ -20,8 +22,8 @@ if TYPE_CHECKING:
     from spec_rl.questions.simulate import Simulation
     from spec_rl.questions.subject import Subject
 
-Overrides = Mapping[str, Any] | None
-"""Dotted keys and their values, as `--set` gives them."""
+Followed = str | Solution | Mapping[str, Any] | None
+"""A policy's name; or a result, or a table as in `[policies]`."""
 Output = str | PathLike[str]
 
 
@@ -30,7 +32,7 @@ def explain(
     state: object,
     *,
     stage: int | None = None,
-    policy: str | None = None,
+    policy: Followed = None,
     overrides: Overrides = None,
 ) -> Explanation:
     """Why this action: what each one in a state is worth, and where it leads."""
@@ -41,7 +43,7 @@ def explain(
         return explain(subject, name, stage)
 
 
-def forecast(spec: Spec | Problem, *, policy: str | None = None, overrides: Overrides = None) -> Forecast:
+def forecast(spec: Spec | Problem, *, policy: Followed = None, overrides: Overrides = None) -> Forecast:
     """What will happen: the chance of each ending, the mean number of steps, and where they are spent."""
     from spec_rl.questions.forecast import forecast
 
@@ -55,7 +57,7 @@ def simulate(
     episodes: int | None = None,
     steps: int | None = None,
     seed: int = 0,
-    policy: str | None = None,
+    policy: Followed = None,
     output: Output | None = None,
     overrides: Overrides = None,
 ) -> Simulation:
@@ -107,9 +109,13 @@ def export(spec: Spec | Problem, output: Output, *, overrides: Overrides = None)
 
 
 @contextmanager
-def _subject(spec: Spec | Problem, policy: str | None, overrides: Overrides) -> Iterator[Subject]:
+def _subject(spec: Spec | Problem, policy: Followed, overrides: Overrides) -> Iterator[Subject]:
     from spec_rl.questions.subject import Subject
 
-    problem, algorithms, _ = loaded(spec, list((overrides or {}).items()))
+    if isinstance(policy, Solution | Mapping) and isinstance(spec, Problem):
+        spec, policy = replace(spec, policy=policy), "spec"  # type: ignore[arg-type]
+    elif isinstance(policy, Solution | Mapping):
+        overrides, policy = {**(overrides or {}), "policies.given": policy}, "given"
+    problem, algorithms, _ = loaded(spec, overrides)
     with located(problem.document):
         yield Subject(problem, algorithms[0], policy)

@@ -115,3 +115,31 @@ def test_storage():
     cost = np.append(price / 0.9 + 2, 2 - 0.9 * price)
     best = linprog(cost, np.vstack([charge, -charge]), np.repeat([20, 0], 168), bounds=(0, 5))
     assert expected("storage")["start_value"] == pytest.approx(-best.fun, abs=1e-4)
+
+
+def test_spare_parts():
+    def month(stock, order):
+        chances, left = capped_poisson(2, stock), stock - np.arange(stock + 1)
+        short = 2 - chances @ np.arange(stock + 1)
+        return np.bincount(left + order, chances, 17), 300 * (order > 0) + 20 * chances @ left + 250 * short, short
+
+    pairs = [(stock, order) for stock in range(17) for order in range(17 - stock)]
+    moves, cost, short = map(np.array, zip(*(month(*pair) for pair in pairs)))
+    flow = np.vstack([np.eye(17)[[stock for stock, _ in pairs]].T - moves.T, np.ones(len(pairs))])
+    followed = [(0, None if order == (13 - stock) * (stock <= 5) else 0) for stock, order in pairs]
+    best, proposed = (linprog(cost, A_eq=flow, b_eq=np.eye(18)[-1], bounds=one) for one in ((0, None), followed))
+    expect = expected("spare-parts")
+    assert [best.fun, proposed.fun] == pytest.approx([expect["gain"], expect["policies"]["proposed"]["gain"]], abs=1e-3)
+    assert short @ proposed.x / 2 <= 0.02
+
+
+@pytest.mark.parametrize(("policy", "onset", "price"), [("never", 0.03, 0), ("always", 0.021, 1500)])
+def test_prevention(policy, onset, price):
+    cohort, cost, years = np.array([1.0, 0, 0]), 0, 0
+    for year in range(30):
+        cost += cohort @ [price, 3000, 14000] / 1.03**year
+        years += cohort @ [1, 0.75, 0.5] / 1.03**year
+        dies = 0.005 * 1.09**year
+        cohort = cohort @ [[1 - dies - onset, onset, 0], [0, 0.9 - dies, 0.1], [0, 0, 0.8]]
+    wanted = expected("prevention")["policies"][policy]["measures"]
+    assert {"cost": cost, "healthy_years": years} == pytest.approx(wanted, abs=1e-3)

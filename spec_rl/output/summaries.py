@@ -10,6 +10,7 @@ from spec_rl.output.wording import confidence, headline, value_word
 from spec_rl.pipeline.solution import Solution, labels
 from spec_rl.pipeline.sweeps import SweepRow
 from spec_rl.problem.findings.questions import Constrained, Policies
+from spec_rl.problem.naming import mixed_actions
 
 
 class Table(NamedTuple):
@@ -40,9 +41,8 @@ def _decision(result: Solution, state: int) -> str:
     if (pair := int(result.choice[state])) < 0:
         return UNKNOWN if np.isnan(result.values[state]) else "(terminal)"
     constrained = result.finding(Constrained)
-    if constrained and (shares := constrained.policy.probability)[pair] < 1:
-        mixed = [other for other in result.choices.pairs_of(state) if shares[other]]
-        return " or ".join(f"{result.choices.action_of(one)} ({100 * shares[one]:.4g}%)" for one in mixed)
+    if constrained and constrained.policy.probability[pair] < 1:
+        return mixed_actions(result.choices, constrained.policy.probability, state)
     counts = result.log.action_counts if result.log else None
     tied = [
         other

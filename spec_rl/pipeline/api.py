@@ -8,7 +8,7 @@ from typing import Any
 from spec_rl.diagnostics import Diagnostic, SpecError, error, has_errors, warning
 from spec_rl.extension.algorithm import Algorithm
 from spec_rl.pipeline import loading
-from spec_rl.pipeline.configuring import Assignments, assigned
+from spec_rl.pipeline.configuring import assigned
 from spec_rl.pipeline.lint_names import lint_names
 from spec_rl.pipeline.loading import Loaded, SpecProblem
 from spec_rl.pipeline.solution import Solution, Solutions
@@ -20,6 +20,8 @@ from spec_rl.spec.sections import LogSection
 from spec_rl.spec.validation import validated
 
 Spec = str | PathLike[str] | Mapping[str, Any]
+Overrides = Mapping[str, Any] | None
+"""Dotted keys and their values, as `--set` gives them."""
 
 
 def load(spec: Spec) -> SpecProblem:
@@ -27,20 +29,22 @@ def load(spec: Spec) -> SpecProblem:
     return loaded(spec).problem
 
 
-def loaded(spec: Spec | Problem, assignments: Assignments = ()) -> Loaded:
-    if assignments and isinstance(spec, Problem):
-        raise TypeError("give `overrides` with a spec's path or data: a `Problem` is built already")
-    document = assigned(_document(spec), assignments)
-    return _loaded(spec, document)
+def loaded(spec: Spec | Problem, overrides: Overrides = None) -> Loaded:
+    return _loaded(spec, _document(spec, overrides))
 
 
 def solve(
-    spec: Spec | Problem, algorithm: str | Algorithm | None = None, *, trace: bool = False, **options: Any
+    spec: Spec | Problem,
+    algorithm: str | Algorithm | None = None,
+    *,
+    trace: bool = False,
+    overrides: Overrides = None,
+    **options: Any,
 ) -> Solution:
     """Solve with one algorithm, by default the spec's first. `options` override its own. Warnings are in the result."""
     if isinstance(algorithm, Algorithm) and options:
         raise TypeError("give options with an algorithm's name, or to its constructor")
-    document = _document(spec)
+    document = _document(spec, overrides)
     if algorithm is not None:
         entry = algorithm if isinstance(algorithm, Algorithm) else {"name": algorithm, **options}
         document = replace(document, data={**document.data, "algorithm": entry}, overridden=(("algorithm",),))
@@ -53,7 +57,9 @@ def solve(
     return answer(replace(problem, trace=trace or problem.trace), algorithms[0])
 
 
-def run(spec: Spec | Problem, *, jobs: int = 1, cluster: str | None = None, trace: bool = False) -> Solutions:
+def run(
+    spec: Spec | Problem, *, jobs: int = 1, cluster: str | None = None, trace: bool = False, overrides: Overrides = None
+) -> Solutions:
     """Every result of a spec: each algorithm at each point of its sweep, on `jobs` processes or a Dask `cluster`.
 
     If any run fails, this raises `SpecError`, whose `results` are those of the others.
@@ -62,9 +68,12 @@ def run(spec: Spec | Problem, *, jobs: int = 1, cluster: str | None = None, trac
     from spec_rl.spec.discovery import Found
 
     if isinstance(spec, Problem):
-        problem, algorithms, _ = _loaded(spec, _document(spec))
+        problem, algorithms, _ = loaded(spec, overrides)
         return Solutions(answer(replace(problem, trace=trace), one, index) for index, one in enumerate(algorithms))
-    report = run_specs(Found([_document(spec)]), Request("solve", trace=trace, jobs=jobs, cluster=cluster))
+    report = run_specs(
+        Found([_document(spec)]),
+        Request("solve", assignments=list((overrides or {}).items()), trace=trace, jobs=jobs, cluster=cluster),
+    )
     if has_errors(report.diagnostics):
         failure = SpecError(*report.diagnostics)
         failure.results = Solutions(report.results)
@@ -92,12 +101,15 @@ def read_log(frame: Any, **keys: Any) -> Log:
     return replace(log, diagnostics=tuple(document.located(faults)))
 
 
-def _document(spec: Spec | Problem) -> Document:
+def _document(spec: Spec | Problem, overrides: Overrides = None) -> Document:
+    if overrides and isinstance(spec, Problem):
+        raise TypeError("give `overrides` with a spec's path or data: a `Problem` is built already")
     if isinstance(spec, SpecProblem):
         return spec.document
     if isinstance(spec, Problem):
         return Document({"algorithm": default_algorithm(isinstance(spec.source, Log), spec.policy is not None)})
-    return Document(spec) if isinstance(spec, Mapping) else Document.read(fspath(spec))
+    document = Document(spec) if isinstance(spec, Mapping) else Document.read(fspath(spec))
+    return assigned(document, list((overrides or {}).items()))
 
 
 def _loaded(spec: Spec | Problem, document: Document) -> Loaded:

@@ -1,6 +1,7 @@
 """What one problem's best policy earns in another."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,19 +15,26 @@ from spec_rl.problem.findings import Baseline
 from spec_rl.problem.policy import Chances
 
 
-def old_policy(problem: Problem, old: Solution, new: Solution, match: Match) -> tuple[Baseline | None, int]:
-    """Its earnings; and how many states it has no action in, where the new best one stands in."""
+class Kept(NamedTuple):
+    policy: Policy
+    earned: Baseline
+    filled_in: int
+    """The states in which it has no action, and takes the new best one."""
+
+
+def old_policy(problem: Problem, old: Solution, new: Solution, match: Match) -> Kept | None:
     before, after = old.as_policy(old.choices), new.as_policy(new.choices)
     if before is None or after is None:
-        return None, 0
+        return None
     policy, filled_in = _carried(before, after, problem, match)
     # A log may have chosen the old policy too, so both are taken at their counted worth.
     if new.off_policy is not None:
         new = replace(new, **{new.optimality.figure: new.off_policy.model_estimate})  # type: ignore[arg-type]
     earned_by = counted.earned_by if isinstance(problem.source, Log) else grading.earned_by
     if not new.minimized:
-        return grading.baseline(problem, earned_by(problem, policy), new), filled_in
-    return grading.baseline(problem, earned_by(problem.maximizing(), policy), new.negated()).negated(), filled_in
+        return Kept(policy, grading.baseline(problem, earned_by(problem, policy), new), filled_in)
+    earned = grading.baseline(problem, earned_by(problem.maximizing(), policy), new.negated())
+    return Kept(policy, earned.negated(), filled_in)
 
 
 def _carried(old: Policy, new: Policy, problem: Problem, match: Match) -> tuple[Policy, int]:

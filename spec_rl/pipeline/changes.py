@@ -1,13 +1,16 @@
 """What differs between two results whose states and actions are matched by name."""
 
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from spec_rl.numerics import Bellman
 from spec_rl.pipeline.solution import Solution
-from spec_rl.problem import Choices, Names
-from spec_rl.problem.arrays import Flags, Ints
+from spec_rl.problem import Choices, Model, Names, Problem
+from spec_rl.problem.arrays import Flags, Floats, Ints, per_run, total
+from spec_rl.problem.naming import mixed_actions
 
 
 class Change(NamedTuple):
@@ -50,6 +53,8 @@ def changed_decisions(old: Solution, new: Solution) -> Changes | None:
     if old.choice is None or new.choice is None:
         return None
     match = Match(old.choices, new.choices)
+    if old.mix or new.mix:
+        return _changed_mixes(old, new, match, 0)
     pairs, there = match.pairs(old.choice), np.append(new.choice, -1)[match.states]
     still_best = pairs == there if new.best is None else np.append(new.best, False)[pairs]
     before = np.flatnonzero((old.choice >= 0) & (there >= 0) & ~still_best)
@@ -58,3 +63,63 @@ def changed_decisions(old: Solution, new: Solution) -> Changes | None:
         for one, pair in ((old, old.choice), (new, there))
     )
     return Changes(match.states[before], new.states.take(match.states[before]), *actions)
+
+
+def later_changes(problem: Problem, old: Solution, new: Solution, match: Match) -> list[tuple[int, Change]] | None:
+    """`problem` is the new one."""
+    if not (old.stages and new.stages) or old.stages.choice is None or new.stages.choice is None:
+        return None
+    if len(old.stages.choice) != len(new.stages.choice):
+        return None
+    if any((old.shadow_prices or {}).values()) or any((new.shadow_prices or {}).values()):
+        stages = range(1, len(new.stages.choice))
+        return [(stage, one) for stage in stages for one in _changed_mixes(old, new, match, stage).described()]
+    stage, state = np.nonzero((old.stages.choice >= 0) & (match.states >= 0))
+    before, after = old.stages.choice[stage, state], new.stages.choice[stage, match.states[state]]
+    rows = np.flatnonzero((stage > 0) & (after >= 0) & (match.every_pair[before] != after))
+    if isinstance(problem.source, Model):
+        rows = rows[~_still_best(problem, new, stage[rows], match.every_pair[before[rows]])]
+    actions = (
+        one.choices.actions.take(one.choices.pair_action[pairs[rows]]) for one, pairs in ((old, before), (new, after))
+    )
+    return list(zip(stage[rows].tolist(), map(Change, old.states.take(state[rows]), *actions)))
+
+
+def _still_best(problem: Problem, result: Solution, stage: Ints, pair: Ints) -> Flags:
+    """Whether each pair earns its state's value at its stage. The stages are in order."""
+    assert result.stages is not None
+    model, values, q = problem.model, result.stages.values, np.full(len(pair), np.nan)
+    final = np.zeros(len(model.states)) if model.final_value is None else model.final_value
+    later, bellman = np.vstack([values[1:], final]), Bellman(model.unrolled, problem.discount)
+    if staged := model.staged:
+        ahead = np.where(
+            staged.model.terminal & (staged.stage < staged.horizon), 0, later[staged.stage - 1, staged.state]
+        )
+        keys = staged.stage[staged.model.pair_state] * np.int64(len(model.reward)) + staged.pair
+        by_key = dict(zip(keys.tolist(), bellman(ahead).q.tolist()))
+        q = np.array([by_key.get(key, np.nan) for key in (stage * len(model.reward) + pair).tolist()])
+    else:
+        for begin, end in pairwise(np.flatnonzero(np.diff(stage, prepend=-1, append=-1))):
+            q[begin:end] = bellman(later[stage[begin]]).q[pair[begin:end]]
+    tied: Flags = (pair >= 0) & (np.abs(q - values[stage, model.pair_state[pair]]) <= 4 * result.claimed_bound)
+    return tied
+
+
+def _changed_mixes(old: Solution, new: Solution, match: Match, stage: int) -> Changes:
+    """Under constraints the chances matter too."""
+    before, after = (_chances(one, stage) for one in (old, new))
+    carried = total(before[match.every_pair >= 0], match.every_pair[match.every_pair >= 0], len(after))
+    moved = per_run(np.logical_or, np.abs(carried - after) > 1e-4, new.choices.first_pair)
+    acted = per_run(np.logical_or, before > 0, old.choices.first_pair)
+    states = np.flatnonzero(acted & np.append(moved, False)[match.states])
+    words = (
+        Names([mixed_actions(one.choices, chances, state) for state in its.tolist()])
+        for one, chances, its in ((old, before, states), (new, after, match.states[states]))
+    )
+    return Changes(match.states[states], new.states.take(match.states[states]), *words)
+
+
+def _chances(result: Solution, stage: int) -> Floats:
+    policy = result.as_policy(result.choices)
+    assert policy is not None
+    return policy.at(stage)

@@ -73,13 +73,10 @@ class OnModel(Comparer):
             message = f"{quoted(name)} has no finite value from the start: it may never end."
             self._faults.append(warning("no-finite-value", message, ("policies", name)))
         measures, loss = self._measurer(name).on_model(fixed), self.sign * (best.headline - own.start)
-        kept = [
-            bound.room(measures.start[bounded]) >= -measures.errors[bounded] - 1e-12 * abs(bound.limit)
-            for bounded, bounds in self.problem.questions.constraints.items()
-            for bound in bounds
-        ]
+        constraints = self.problem.questions.constraints
+        meets = not measures.breaking(constraints) if constraints else None
         loss = 0.0 if abs(loss) <= best.error + own.error + 1e-12 * abs(own.start) else loss
-        return Standing(own.start, measures, own.error, loss=loss, meets_constraints=all(kept) if kept else None)
+        return Standing(own.start, measures, own.error, loss=loss, meets_constraints=meets)
 
 
 class OnLog(Comparer):

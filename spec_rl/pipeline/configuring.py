@@ -14,6 +14,7 @@ from spec_rl.extension.registry import blamed_on, installed, require_diagnostics
 from spec_rl.numerics import count, magnitude
 from spec_rl.problem import Average, FiniteHorizon, Log, Model, Problem
 from spec_rl.spec.document import Document
+from spec_rl.spec.keys import top_level_keys
 from spec_rl.spec.overrides import with_value
 from spec_rl.spec.validation import Number, explain, with_integers, with_numbers
 
@@ -64,6 +65,10 @@ def without_noise(problem: Problem, algorithm: Algorithm) -> Algorithm:
 
 def assigned(document: Document, assignments: Assignments) -> Document:
     for key, value in assignments:
+        if isinstance(named := document.data.get("parameters"), dict) and key in named and key not in top_level_keys():
+            raise SpecError(
+                error("unknown-key", f"{quoted(key)} is a parameter. Write `parameters.{key}`.", Place(document.file))
+            )
         document = with_value(document, key, value, options_of, Place(document.file))
     return document
 

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError
+from spec_rl.exact.fixed import FixedPolicy
 from spec_rl.pipeline.carrying import old_policy
-from spec_rl.pipeline.changes import Change, Match, changed_decisions
+from spec_rl.pipeline.changes import Change, Match, changed_decisions, later_changes
 from spec_rl.pipeline.configuring import Assignments, assigned, without_noise
-from spec_rl.pipeline.loading import load
+from spec_rl.pipeline.loading import SpecProblem, load
+from spec_rl.pipeline.measuring import Measurer
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.tasks import answer
+from spec_rl.problem import Policy
 from spec_rl.problem.findings import Baseline
 from spec_rl.problem.naming import plain
 from spec_rl.spec.document import Document
@@ -22,6 +25,8 @@ class Difference:
     old: Solution
     new: Solution
     changes: list[Change]
+    later: list[tuple[int, Change]] | None
+    """Those after the first stage, if both specs have the same horizon."""
     moved: list[tuple[str, float, float]]
     """The states whose value moved, the most first."""
     added: list[str]
@@ -30,6 +35,8 @@ class Difference:
     """The old policy in the new problem."""
     filled_in: int
     """The new problem's states in which the old policy has no action, and takes the new best one."""
+    breaks: dict[str, float]
+    """The measures whose new bounds the old policy does not keep."""
     diagnostics: list[Diagnostic]
 
     def to_dict(self) -> dict[str, Any]:
@@ -52,10 +59,11 @@ class Difference:
         return {
             **sides,
             "decisions": {state: {"old": old, "new": new} for state, old, new in self.changes},
+            "later_decisions": self.later and [{"stage": stage, **change._asdict()} for stage, change in self.later],
             "values": {state: {"old": plain(old), "new": plain(new)} for state, old, new in self.moved},
             "added_states": self.added,
             "removed_states": self.removed,
-            "old_policy": kept and {**kept, "filled_in": self.filled_in},
+            "old_policy": kept and {**kept, "filled_in": self.filled_in, "breaks": plain(self.breaks)},
         }
 
 
@@ -78,15 +86,24 @@ def diff(old_path: str, new_path: str, assignments: Assignments = ()) -> Differe
     noise = (old.error_bound or 0) + (new.error_bound or 0) + 1e-12 * np.nan_to_num(np.abs(before))
     moved = np.flatnonzero(distance > noise)
     moved = moved[np.argsort(-distance[moved], kind="stable")]
-    kept, filled_in = old_policy(problem, old, new, match) if old.choice is not None and new.optimized else (None, 0)
+    kept = old_policy(problem, old, new, match) if new.optimized else None
     return Difference(
         old,
         new,
         changes.described() if (changes := changed_decisions(old, new)) else [],
+        later_changes(problem, old, new, match),
         list(zip(old.states.take(shared[moved]), before[moved].tolist(), after[moved].tolist())),
         new.states.take(~np.isin(np.arange(len(new.states)), match.states)).text,
         old.states.take(match.states < 0).text,
-        kept,
-        filled_in,
+        kept and kept.earned,
+        kept.filled_in if kept else 0,
+        _broken(problem, kept.policy) if kept and problem.questions.constraints else {},
         list(new.diagnostics),
     )
+
+
+def _broken(problem: SpecProblem, policy: Policy) -> dict[str, float]:
+    questions = problem.questions
+    bounded = {name: questions.measures[name] for name in questions.constraints}
+    measures = Measurer(problem, bounded, "the old policy").on_model(FixedPolicy(problem, policy))
+    return {name: measures.start[name] for name in measures.breaking(questions.constraints)}

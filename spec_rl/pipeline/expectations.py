@@ -70,7 +70,7 @@ def unknown_questions(expect: Expectation, questions: Questions, key: Key) -> It
         "shadow_prices": ("constraints", questions.constraints),
     }
     for at in expect.figures:
-        for place in range(0, len(at) - 1, 2) if at[0] in tables else ():
+        for place in [place for place in range(0, len(at) - 1, 2) if at[0] in tables and at[place] in tables]:
             (section, known), name = tables[at[place]], str(at[place + 1])
             if name not in known:
                 message = f"{quoted(name)} is not in [{section}].{suggestion(name, known) or ' Add it there.'}"
@@ -104,7 +104,7 @@ def _misses(expect: Expectation, result: Solution, key: Key) -> Iterator[Diagnos
     for at, wanted in expect.figures.items():
         if at[0] in BY_STATE and states[str(at[1])] < 0:
             continue
-        what, got, doubt = _figure(result, at, states)
+        what, got, doubt = _figure(result, tuple(part for part in at if isinstance(part, str)), states)
         # By default a bound on a rare event keeps its meaning.
         scale = (
             min(abs(wanted.limit), 1) if isinstance(wanted, Bound) and "tolerance" not in given.model_fields_set else 1

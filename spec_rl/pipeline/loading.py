@@ -161,7 +161,7 @@ def _build(document: Document, settings: Settings, parameters: Parameters, fault
     try:
         kind = source_of(document.data)
         asked, written = Asked(), document.data[kind.name]
-        if _left_out("measures", document, settings):
+        if any(type(fault.at) is tuple and fault.at[:1] == ("measures",) for fault in faults):
             return None
         if settings.measures or settings.policies:
             from spec_rl.sources.questions.building import asked_of

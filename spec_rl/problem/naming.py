@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from spec_rl.figures import percent
 from spec_rl.problem.arrays import Array, Flags, Floats, Ints
 from spec_rl.problem.model import Choices
 from spec_rl.problem.policy import Chances
@@ -81,3 +82,11 @@ def mixes(choices: Choices, chances: Chances) -> dict[int, dict[str, dict[str, f
     for stage, state, action, probability in rows:
         named.setdefault(stage, {}).setdefault(state, {})[action] = probability
     return named
+
+
+def mixed_actions(choices: Choices, probability: Floats, state: int) -> str:
+    """A state's action, or its actions with their chances."""
+    pairs = [pair for pair in choices.pairs_of(state) if probability[pair]]
+    return " or ".join(
+        choices.action_of(one) + f" ({percent(probability[one], 4)})" * (len(pairs) > 1) for one in pairs
+    )

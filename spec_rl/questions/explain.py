@@ -52,6 +52,9 @@ class Explanation(Answer):
 
 
 def explain(subject: Subject, name: str, stage: int | None) -> Explanation:
+    if subject.is_log and isinstance(column := (subject.spec.log.columns or {}).get("state"), str):
+        title, _, value = name.partition("=")
+        name = value.strip() if value and title.strip().casefold() == column.casefold() else name
     decision = Decision(subject, find_state(subject.spec.choices.states, name), _checked(stage, subject.spec.horizon))
     state, when = subject.spec.choices.states[decision.state], decision.stage if subject.spec.horizon else None
     constrained = subject.best and subject.best.finding(Constrained)

@@ -52,7 +52,7 @@ class Player:
             return totals, []
         world, done = World.of(self.model, False, self.samples.payouts)._replace(stops=self.stops), 0
         powers = [discount ** np.arange(self.longest + 1.0) for discount in self.discounts]
-        most = limits.SIMULATED_STEPS if keep else limits.PLAYED_STEPS
+        most = limits.SAVED_STEPS if keep else limits.PLAYED_STEPS
         for block in walk(world, self.menu, begun, 0, self.longest, seed, most):
             last = np.flatnonzero(block.closes)
             first = np.append(0, last[last < len(block.pair) - 1] + 1)

@@ -83,7 +83,7 @@ def simulate(subject: Subject, episodes: int | None, steps: int | None, seed: in
         raise SpecError(error("invalid-value", message))
     subject.require_a_policy_at_the_start()
     player = Player(subject, steps)
-    count = episodes or min(EPISODES, limits.SIMULATED_STEPS // (player.longest * (20 if keep else 1))) or 1
+    count = episodes or min(EPISODES, limits.SIMULATED_STEPS // player.longest) or 1
     totals, kept = player.play(count, seed, keep)
     rows = iter(range(1, len(totals)))
     parts = {name: [next(rows) for _ in one.parts] for name, one in subject.questions.measures.items()}

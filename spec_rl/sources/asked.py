@@ -24,4 +24,4 @@ class Asked:
     sample: Callable[[Ints], Samples] | None = None
     built_policies: dict[str, Policy] = field(default_factory=dict)
     further: Mapping[str, Array] = field(default_factory=dict)
-    """Each outcome's further keys or columns."""
+    """Each outcome's further keys or columns. One that no measure mentions is empty."""

@@ -39,7 +39,13 @@ Formula = Annotated[AsText[str] | AsOther[float], by_shape("text", wanted="a num
 
 BOUND = r"\s*([<>≤≥])=?"
 Figure = Annotated[
-    Annotated[str, Tag(TAG + "bound")] | AsOther[float],
-    Discriminator(lambda value: TAG + ("bound" if isinstance(value, str) and re.match(BOUND, value) else "other")),
+    Annotated[str, Tag(TAG + "bound")] | AsList[list[Annotated[str, Field(pattern=f"^{BOUND}")]]] | AsOther[float],
+    Discriminator(lambda value: TAG + _figure_shape(value)),
 ]
-"""A number, or a bound such as "<= 0.1"."""
+"""A number, a bound such as "<= 0.1", or a list of bounds."""
+
+
+def _figure_shape(value: Any) -> str:
+    return (
+        "list" if isinstance(value, list) else "bound" if isinstance(value, str) and re.match(BOUND, value) else "other"
+    )

@@ -106,7 +106,7 @@ def test_a_failed_write_leaves_the_earlier_file_whole(failure, status, write, mo
         file.write(b"half")
         raise failure
 
-    monkeypatch.setattr(tables, "write_csv", fail)
+    monkeypatch.setattr(tables, "_write_csv", fail)
     assert run("solve", ROOMS, "-o", write("out.csv", "earlier")).exit_code == status
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"out.csv": "earlier"}
 

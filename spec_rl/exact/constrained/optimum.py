@@ -31,7 +31,7 @@ def constrained_optimum(problem: Problem, questions: Questions, planner: Planner
     lagrangian = Lagrangian(problem, Lagrangian.rows_of(questions), planner)
     search = Search(lagrangian)
     free = search.last
-    if not free.column.is_loop and (lagrangian.room(free.column) >= 0).all():
+    if not free.column.is_loop and (lagrangian.room(free.column) >= -free.column.errors).all():
         return free.result.with_findings(_finding(lagrangian, free.column, np.zeros(len(lagrangian.rows))))
     mixture = search.run()
     if not mixture.feasible:
@@ -63,35 +63,38 @@ class Search:
         self.units = np.array([magnitude(row.parts[0].mean) or 1 for row in lagrangian.rows], float)
         self.last = self._add(np.zeros(len(lagrangian.rows)))
         self.size = max(self.size, abs(self.last.column.value))
-        self.units = np.where((room := np.abs(lagrangian.room(self.last.column))) > 0, room, self.units)
+        free = self.last.column
+        sizes = np.maximum(np.abs(free.above), np.abs(lagrangian.limit * free.below))
+        self.units = np.where(sizes > 1e3 * free.errors, sizes, self.units)
 
     def run(self) -> Mixture:
+        """Until a mixture keeps the bounds, their prices rise."""
         factor = 100.0
         while self.rounds < MOST_ROUNDS:
-            dearest = factor * self.size / self.units
             proper = [one for one in self.columns if not one.is_loop]
-            mixture = (
-                best_mixture(self.lagrangian, self.columns, dearest) if proper else Mixture(np.zeros(0), dearest, False)
-            )
-            known = max((self._priced(one, mixture.prices) for one in proper), default=-math.inf)
-            self.last = self._add(mixture.prices)
+            mixture = best_mixture(self.lagrangian, self.columns, self.units) if proper else self._nothing_yet
+            if mixture is None or (not proper and factor >= DEAREST):
+                message = "Even within these bounds, a loop is better each time round. Use a discount below 1."
+                raise NoFiniteAnswerError(error("no-finite-answer", message, KEY))
+            prices = mixture.prices * (1 if mixture.feasible else factor * self.size)
+            known = max((self._priced(one, prices) for one in proper), default=-math.inf)
+            self.last = self._add(prices)
             new = self.last.column
-            noise = GAP * abs(new.value) + mixture.prices @ (new.errors + 1e-13 * np.abs(new.above))
-            settled = self._priced(new, mixture.prices) <= (0 if new.is_loop else known) + noise
-            if mixture.feasible and settled:
+            noise = GAP * abs(new.value) + prices @ (new.errors + 1e-13 * np.abs(new.above)) + 1e-15 * self.size
+            is_settled = self._priced(new, prices) <= (0 if new.is_loop else known) + noise
+            if is_settled and (mixture.feasible or factor >= DEAREST):
                 return mixture
-            if factor >= DEAREST and (settled or not mixture.weights.any()):
-                return mixture
-            factor = factor if mixture.feasible else min(100 * factor, DEAREST)
+            factor = min(100 * factor, DEAREST)
         message = f"The constrained optimum was not found in {MOST_ROUNDS} rounds. Use fewer constraints."
         raise UnsolvableError(error("tolerance-not-reached", message, KEY))
+
+    @property
+    def _nothing_yet(self) -> Mixture:
+        return Mixture(np.zeros(0), 1 / self.units, False)
 
     def unmet(self, mixture: Mixture) -> Iterator[Diagnostic]:
         """The bounds that no policy meets even alone; or else how near one comes to them all."""
         rows = self.lagrangian.rows
-        if not mixture.weights.any():
-            message = "Even within these bounds, a loop is better each time round. Use a discount below 1."
-            raise NoFiniteAnswerError(error("no-finite-answer", message, KEY))
         alone = [(row, self._best_alone(row, unit)) for row, unit in zip(rows, self.units)]
         if hopeless := [(row, best) for row, best in alone if row.bound.room(best) < 0]:
             for row, best in hopeless:
@@ -123,8 +126,13 @@ class Search:
         return float(column.value + prices @ self.lagrangian.room(column))
 
     def _add(self, prices: Floats) -> Priced:
-        """A free loop may add to a measure for ever. Any price on that measure rules it out."""
-        for tried in (prices, np.maximum(prices, 1e-7 * self.size / self.units)):
+        """A free loop may add to a measure for ever. Slightly other prices rule it out."""
+        for tried in (
+            prices,
+            prices * (1 + GAP),
+            prices * (1 - GAP),
+            np.maximum(prices, 1e-7 * self.size / self.units),
+        ):
             priced, self.rounds = self.lagrangian.plan(tried), self.rounds + 1
             report_progress(f"pricing the constraints, round {self.rounds}")
             if np.isfinite([priced.column.value, *priced.column.above, *priced.column.below]).all():

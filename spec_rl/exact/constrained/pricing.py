@@ -67,8 +67,8 @@ class Lagrangian:
 
     def room(self, column: Column) -> Floats:
         """Below 0 for each bound that it breaks."""
-        room: Floats = self.sign * (column.above - self.limit * column.below)
-        return room
+        room = self.sign * (column.above - self.limit * column.below)
+        return np.where(np.abs(room) <= 1e-14 * np.abs(column.above), 0, room)
 
     def plan(self, prices: Floats) -> Priced:
         problem = self._at(prices)

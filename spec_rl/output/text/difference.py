@@ -19,18 +19,20 @@ def render(difference: Difference) -> str:
         for verb, names in (("added", difference.added), ("removed", difference.removed))
         if names
     ]
-    decisions, values = (["No decision changed."] if new.choice is not None else []), ["No value moved."]
-    if changes:
-        table = Table(list(zip(("state", "old", "new"), zip(*changes[:ROWS]))))
-        decisions = [f"{plural(len(changes), 'decision')} changed:", *aligned(table), *_more(len(changes))]
+    first_only = " at the first stage" if new.stages and difference.later is None else ""
+    decisions, values = [f"No decision changed{first_only}."] * (new.choice is not None), ["No value moved."]
+    if staged := [*((0, change) for change in changes), *(difference.later or ())]:
+        columns = list(zip(("stage", "state", "old", "new"), zip(*((str(at), *one) for at, one in staged[:ROWS]))))
+        table = Table(columns if difference.later else columns[1:])
+        decisions = [f"{plural(len(staged), 'decision')} changed{first_only}:", *aligned(table), *_more(len(staged))]
     if moved:
         states, before, after = zip(*moved[:ROWS])
-        columns = [
+        numbers = [
             ("old", figures(before)),
             ("new", figures(after)),
             ("change", figures(b - a for a, b in zip(before, after))),
         ]
-        table = Table([("state", states), *columns], ("old", "new", "change"))
+        table = Table([("state", states), *numbers], ("old", "new", "change"))
         values = [f"{plural(len(moved), 'value')} moved:", *aligned(table), *_more(len(moved))]
     closing = [f"{headline(new).capitalize()}: {figure(old.shown_headline)} -> {figure(new.shown_headline)}."]
     measures = [one.finding(Measures) or Measures() for one in (old, new)]
@@ -42,7 +44,10 @@ def render(difference: Difference) -> str:
     for name in {**named[0], **named[1]}:
         sides = (figure(one[name].shown) if name in one else "-" for one in named)
         closing.append(f"{headline(new).capitalize()} of {name}: {' -> '.join(sides)}.")
-    if difference.kept:
+    if difference.breaks:
+        broken = " and ".join(f"{name} = {figure(value)}" for name, value in difference.breaks.items())
+        closing.append(f"The old policy does not keep the new bounds: it has {broken}.")
+    elif difference.kept:
         closing.append(f"In the new problem the old policy {difference.kept.earnings(new.context)}.")
     if difference.filled_in:
         closing.append(

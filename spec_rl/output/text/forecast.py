@@ -14,6 +14,7 @@ from spec_rl.questions.forecast import Forecast, Outlook
 STATES = 15
 STAGES = 12
 STATES_ACROSS = 6
+LEFT_OUT = 0.1
 
 
 def render(forecast: Forecast) -> str:
@@ -86,16 +87,23 @@ def _stages(forecast: Forecast) -> list[str]:
     )
     states = np.sort(_largest(shares.sum(axis=0), min(STATES_ACROSS, int(shares.any(axis=0).sum()))))
     rest = np.delete(shares[stages], states, axis=1).sum(axis=1)
-    table = [
-        *zip(forecast.states.take(states), shares[stages][:, states].T),
-        *[("all others", rest)] * bool(rest.any()),
+    columns = [
+        (name, [percent(one, 3) for one in shares[stages, state]])
+        for name, state in zip(forecast.states.take(states), states)
     ]
-    numbers = [(name, [percent(one, 3) for one in column]) for name, column in table]
+    numeric = [name for name, _ in columns]
+    if rest.max() > LEFT_OUT:  # no few states tell the story
+        columns, numeric = [("most likely", [_likeliest(forecast, shares[stage]) for stage in stages])], []
+    elif rest.any():
+        columns, numeric = [*columns, ("all others", [percent(one, 3) for one in rest])], [*numeric, "all others"]
     labels = [str(stage) if stage < len(shares) - 1 else "after" for stage in stages]
-    more = [f"These are {len(stages)} of the stages. --format json has every stage and state."] * (
-        len(stages) < len(shares)
-    )
-    return aligned(Table([("stage", labels), *numbers], dict(numbers))) + more
+    more = [f"These are {len(stages)} of the stages. --format json has every stage and state."]
+    return aligned(Table([("stage", labels), *columns], numeric)) + more * (len(stages) < len(shares))
+
+
+def _likeliest(forecast: Forecast, shares: Floats) -> str:
+    top = _largest(shares, min(4, int(np.count_nonzero(shares))))
+    return "; ".join(f"{name} {percent(share, 3)}" for name, share in zip(forecast.states.take(top), shares[top]))
 
 
 def _largest(amounts: Floats, count: int) -> Ints:

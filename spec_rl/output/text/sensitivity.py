@@ -71,10 +71,11 @@ def _changes(swing: Swing) -> str:
 
 def _drawn(draws: Draws, word: str, decision: str) -> Iterator[str]:
     value = draws.value
-    yield (
-        f"Over {plural(draws.draws, 'joint draw')}, the {word} averages {figure(value['mean'], 4)}, and 95% lie"
-        f" from {interval((value['low'], value['high']))}."
-    )
+    if draws.cannot_be_met:
+        share = percent(draws.cannot_be_met / draws.draws, 3)
+        yield f"In {share} of the draws no policy keeps the bounds. They are left out."
+    counted, span = plural(draws.draws - draws.cannot_be_met, "joint draw"), interval((value["low"], value["high"]))
+    yield f"Over {counted}, the {word} averages {figure(value['mean'], 4)}, and 95% lie from {span}."
     if not math.isnan(draws.decision_holds):
         yield f"{decision} stays the same in {percent(draws.decision_holds, 3)} of them."
     if math.isfinite(draws.perfect_information):
@@ -102,6 +103,8 @@ def _ranges(draws: Draws, word: str) -> list[str]:
 
 
 def _trust(found: Sensitivity) -> Iterator[str]:
+    if found.constrained and NAMED in found.as_written.best:
+        yield "One of [policies] can be the best only where it keeps the bounds."
     for one in found.parameters:
         for end in [end for end in (one.low, one.high) if end.fault][:1]:
             yield f"With {one.name} = {figure(end.at)} there is no answer: {end.fault}"

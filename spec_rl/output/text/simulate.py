@@ -28,7 +28,11 @@ def render(simulation: Simulation, saved_as: str | None = None) -> str:
     table = Table(
         [("", titles), *((heading, [cells[title] for title in titles]) for heading, cells in rows)], dict(rows)
     )
-    saved = [f'Wrote {saved_as}. Read it back with `file = "{saved_as}"` in [log].'] if saved_as else []
+    saved = (
+        [f"Wrote {saved_as}. Read it back as a [log], with the same discount, horizon or criterion."]
+        if saved_as
+        else []
+    )
     return paragraphs(headline, aligned(table), [*_trust(simulation), *saved])
 
 

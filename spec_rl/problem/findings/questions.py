@@ -34,6 +34,14 @@ class Measures(Finding):
     def shown(self, name: str) -> float:
         return float(supported(self.start.get(name, math.nan), self.errors.get(name, 0)))
 
+    def breaking(self, constraints: Mapping[str, list[Bound]]) -> list[str]:
+        """Those that are outside their bounds, by more than a constrained optimum may be."""
+        return [
+            name
+            for name, bounds in constraints.items()
+            if not all(one.room(self.start[name]) >= -self.errors[name] - 1e-7 * abs(one.limit) for one in bounds)
+        ]
+
     def summary(self, context: FindingContext) -> Iterator[str]:
         for name in self.start:
             within = context.within(self.intervals[name]) if self.intervals else ""
@@ -106,8 +114,8 @@ class Constrained(Finding):
         better = f"{'lower' if context.minimized else 'raise'} the {context.optimality.lead(context.minimized).lower()}"
         for name, price in self.shadow_prices.items():
             kept, limit = " and ".join(map(str, self.bounds[name])), self.bounds[name][0].limit
-            step = 0.01 if abs(limit) <= 1 else 1
-            worth = f"Easing that by {step} would {better} by about {figure(price * step, 4)}."
+            step = 10 ** (math.floor(math.log10(abs(limit))) - 1) if limit else 1
+            worth = f"At the margin, each {step:g} that this is eased would {better} by {figure(price * step, 4)}."
             yield f"It keeps {name} {kept}. {worth if price else 'That costs nothing: it would anyway.'}"
         cells = [(stage, *one) for stage, mix in self.mix(context).items() for one in mix.items()]
         for stage, state, shares in islice(cells, MIXES_NAMED):

@@ -24,6 +24,7 @@ class Sensitivity(Answer):
     """Why, for each of the others."""
     draws: Draws | None
     break_even: BreakEven | None
+    constrained: bool
 
     def fields(self) -> dict[str, Any]:
         return {
@@ -49,4 +50,6 @@ def sensitivity(study: Study, draws: int | None, seed: int, span: tuple[str, flo
     moved, not_moved = ([], {}) if span else swings(study)
     draws = DRAWS * (span is None and bool(study.uncertain)) if draws is None else draws
     drawn = joint_draws(study, draws, seed) if draws else None
-    return Sensitivity(study.setting, study.base.diagnostics, study.as_written, moved, not_moved, drawn, turning)
+    return Sensitivity(
+        study.setting, study.base.diagnostics, study.as_written, moved, not_moved, drawn, turning, study.constrained
+    )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.diagnostics import Diagnostic, SpecError
+from spec_rl.diagnostics import SpecError
 from spec_rl.numerics import Floats
 from spec_rl.questions.sensitivity.study import NAMED, Point, Study, name_of
 
@@ -14,6 +14,8 @@ from spec_rl.questions.sensitivity.study import NAMED, Point, Study, name_of
 class Draws(NamedTuple):
     draws: int
     seed: int
+    cannot_be_met: int
+    """The draws in which no policy keeps the constraints. The figures are of the others."""
     value: dict[str, float]
     measures: dict[str, dict[str, float]]
     policies: dict[str, dict[str, float]]
@@ -42,6 +44,7 @@ def joint_draws(study: Study, count: int, seed: int) -> Draws:
     return Draws(
         count,
         seed,
+        count - len(points),
         _range(np.array([one.value for one in points])),
         {name: _range(np.array([one.measures[name] for one in points])) for name in study.as_written.measures},
         policies,
@@ -53,7 +56,7 @@ def joint_draws(study: Study, count: int, seed: int) -> Draws:
 
 
 def _points(study: Study, count: int, seed: int, keeping: bool) -> list[Point]:
-    """A Latin hypercube: each parameter's draws cover its whole range evenly. Dropping one would bias the rest."""
+    """A Latin hypercube: each parameter's draws cover its range evenly. Dropping one would bias the rest."""
     random, points = np.random.default_rng(seed), []
     columns = {
         path: one.quantile((random.permutation(count) + random.uniform(1e-9, 1, count)) / count).tolist()
@@ -61,11 +64,12 @@ def _points(study: Study, count: int, seed: int, keeping: bool) -> list[Point]:
     }
     draws = [dict(zip(columns, values)) for values in zip(*columns.values())]
     for values, point in zip(draws, study.run(draws, "draws", keeping)):
-        if isinstance(point, Diagnostic):
+        if isinstance(point, Point):
+            points.append(point)
+        elif point.code != "cannot-be-met" or (values is draws[-1] and not points):
             drawn = ", ".join(f"{name_of(path)} = {value:.6g}" for path, value in values.items())
             advice = "Give [uncertainty] draws that the spec allows, such as `beta` for a chance."
             raise SpecError(replace(point, message=f"{point.message} (in the draw with {drawn}) {advice}"))
-        points.append(point)
     return points
 
 

@@ -21,7 +21,7 @@ from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.status import TOOL_FAULTS
 from spec_rl.pipeline.tasks import Task, answer, light
 from spec_rl.pipeline.workers import run_tasks
-from spec_rl.problem import Model
+from spec_rl.problem import Model, Policy
 from spec_rl.problem.naming import plain
 from spec_rl.questions.subject import Subject
 from spec_rl.sources.parameters import Parameters
@@ -32,6 +32,7 @@ from spec_rl.spec.overrides import algorithm_entries, with_path
 Values = Mapping[Key, float]
 NAMED = ""
 """The place of the choice among the named policies, beside the states where an action is chosen."""
+NONE = "none of them"
 
 
 class Point(NamedTuple):
@@ -118,14 +119,17 @@ def _point(kept: Solution | None, problem: SpecProblem, result: Solution) -> Poi
         }
         floor = max((sign * one.headline - one.error for one in able.values()), default=0)
         tied = [name for name, one in able.items() if sign * one.headline + one.error >= floor]
-        best = {NAMED: tied} if tied else {}
+        best = {NAMED: tied or [NONE]}
     elif result.best is not None and result.choices.has_choices:
-        pairs = np.flatnonzero(result.best & (problem.source.start > 0)[result.choices.pair_state])
+        # A constrained optimum is not indifferent to how it mixes its actions, so its likeliest stands for it.
+        assert result.choice is not None
+        chosen = Policy.choosing(result.choices, result.choice).taken if result.mix else result.best
+        pairs = np.flatnonzero(chosen & (problem.source.start > 0)[result.choices.pair_state])
         states, actions = result.choices.states, result.choices.actions
         for state, action in zip(
             states.take(result.choices.pair_state[pairs]), actions.take(result.choices.pair_action[pairs])
         ):
             best.setdefault(state, []).append(action)
     point = Point(result.headline, result.measures or {}, {name: one.headline for name, one in named.items()}, best)
-    earned = kept and old_policy(problem, kept, result, Match(kept.choices, result.choices))[0]
-    return point._replace(kept_loss=earned.loss) if earned else point
+    carried = kept and old_policy(problem, kept, result, Match(kept.choices, result.choices))
+    return point._replace(kept_loss=carried.earned.loss) if carried else point

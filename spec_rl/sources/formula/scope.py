@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spec_rl import limits
-from spec_rl.diagnostics import Diagnostic, Key, SpecError, Where, error, quoted, suggestion
+from spec_rl.diagnostics import Diagnostic, Key, SpecError, Where, error, listing, quoted, suggestion
 from spec_rl.problem.arrays import Floats
 from spec_rl.problem.spelling import plain_spelling
 from spec_rl.sources.formula.lookup import Keys, Lookup
@@ -102,8 +102,13 @@ class Scope:
             hint = suggestion(name, [*self.variables, *self.definitions, *self.parameters])
             hint = f" A name that is a value goes in quotes: '{name}'." if name in self.labels else hint
             hint = " It is known only in [rules], under a `horizon`." if name == "stage" else hint
+            if name.removeprefix("next_") in self.variables:
+                hint = " To use a next value, name its formula in `let`."
+            known = (
+                f"Use one of {listing([*self.variables, *self.definitions], 12)}, or add" if self.variables else "Add"
+            )
             raise SpecError(
-                error("unknown-name", f"{quoted(name)} is not defined.{hint or ' Add it to [parameters].'}", at)
+                error("unknown-name", f"{quoted(name)} is not defined.{hint or f' {known} it to [parameters].'}", at)
             )
         if isinstance(value := self.parameters[name], Lookup):
             example = 0 if value.keys[0] is None else repr(value.keys[0][0])

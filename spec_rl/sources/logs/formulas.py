@@ -2,7 +2,6 @@
 
 import ast
 import keyword
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -21,7 +20,7 @@ from spec_rl.sources.formula.mentions import mentions, operations
 from spec_rl.sources.formula.parser import Parser
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.moves import ROLES
-from spec_rl.sources.tables.header import columns_called, plain
+from spec_rl.sources.tables.header import as_name, columns_called, plain
 from spec_rl.sources.tables.sheet import Sheet
 from spec_rl.spec.sections import LogSection
 
@@ -88,7 +87,7 @@ class Formulas:
         return positions
 
     def _unknown(self, name: str, sheet: Sheet, at: Where) -> Diagnostic:
-        written = [re.sub(r"\W+", "_", title.lower()).strip("_") for title in sheet.header]
+        written = list(map(as_name, sheet.header))
         hint = suggestion(name, [*written, *self.let, *self.scope.parameters]) or (
             f" The columns are {listing(written, 12)}, and a name that is a value goes in quotes: '{name}'."
         )

@@ -1,6 +1,6 @@
 """From rows of edges to a model, whichever way the rows were written."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -30,6 +30,8 @@ class Edges:
     """Where a row's field was written."""
     further: Mapping[str, Array] = field(default_factory=dict)
     """The keys or columns that measures use."""
+    other_columns: Sequence[str] = ()
+    """Those that they could."""
 
     def take(self, rows: Ints) -> "Edges":
         arrays = {name: getattr(self, name)[rows] for name in ("source", "action", "target", "probability", "reward")}

@@ -16,6 +16,7 @@ from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.models.edges import Edges, assemble
 from spec_rl.sources.models.further import further_names, read_keys
 from spec_rl.sources.models.matrices import from_reward_table, from_transitions
+from spec_rl.sources.moves import ROLES
 from spec_rl.spec.sections import Edge, ModelSection
 
 
@@ -34,13 +35,14 @@ def build_model(section: ModelSection, scope: Scope, folder: Path, asked: Asked,
         )
         faults.append(error("conflicting-keys", message, ("model", "goals")))
     _require_edges(edges, terminal, goals, section, faults)
-    model, asked.further = assemble(
+    model, further = assemble(
         _without_terminal_loops(edges, terminal, faults),
         _start(section, edges.states, terminal, scope, faults),
         goals,
         faults,
     )
     stop_on_errors(faults)
+    asked.further = {name: np.empty(0) for name in edges.other_columns if name not in ROLES} | dict(further)
     return replace(model, default_start=section.start is None)
 
 

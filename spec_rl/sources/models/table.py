@@ -13,7 +13,7 @@ from spec_rl.problem import Names
 from spec_rl.problem.arrays import Array, Floats
 from spec_rl.sources.models.edges import Edges
 from spec_rl.sources.tables.guard import unguarded
-from spec_rl.sources.tables.header import Kind, Layout, Roles, columns_called
+from spec_rl.sources.tables.header import Kind, Layout, Roles, as_name, columns_called
 from spec_rl.sources.tables.matrix import read_matrix
 from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheet import READ_FAILURES, Sheet
@@ -63,6 +63,7 @@ def read_edge_table(
         reward=numbers["reward"] if "reward" in roles else np.zeros(table.rows),
         place=table.place,
         further={name: _further(table, name, measured[name]) for name in further},
+        other_columns=[as_name(sheet.header[at]) for at in layout.unused(sheet, roles)],
     )
 
 

@@ -19,6 +19,7 @@ from spec_rl.diagnostics import (
     suggestion,
     warning,
 )
+from spec_rl.numerics import Graph
 from spec_rl.problem import Choices, Log, Model, Policy
 from spec_rl.problem.arrays import Flags, Ints, ratio, spread, total
 from spec_rl.problem.probabilities import SUM_TOLERANCE
@@ -30,8 +31,15 @@ from spec_rl.spec.files import local_file
 
 
 def build_policy(
-    given: Any, source: Model | Log, horizon: int | None, scope: Scope, folder: Path, faults: list[Diagnostic]
+    given: Any,
+    source: Model | Log,
+    horizon: int | None,
+    scope: Scope,
+    folder: Path,
+    faults: list[Diagnostic],
+    only_if_reached: bool = False,
 ) -> Policy:
+    """With `only_if_reached`, it may leave out a model's states that it never leads to."""
     if isinstance(source, Log) and source.action is None:
         message = 'A `policy` needs a log with actions. Name their column, as in `columns = { action = "..." }`.'
         raise SpecError(error("missing-column", message, KEY))
@@ -61,7 +69,7 @@ def build_policy(
 
         decisions = read_policy_table(given, source, folder, faults)
     stop_on_errors(faults)
-    return _resolved(decisions, source, horizon, faults)
+    return _resolved(decisions, source, horizon, only_if_reached, faults)
 
 
 def _saved(path: Path) -> PolicyRows:
@@ -86,7 +94,9 @@ def _saved(path: Path) -> PolicyRows:
     )
 
 
-def _resolved(rows: PolicyRows, source: Model | Log, horizon: int | None, faults: list[Diagnostic]) -> Policy:
+def _resolved(
+    rows: PolicyRows, source: Model | Log, horizon: int | None, only_if_reached: bool, faults: list[Diagnostic]
+) -> Policy:
     choices = source if isinstance(source, Model) else source.choices
     size, stages = len(choices.states), 1 if rows.stage is None else int(rows.stage.max(initial=0)) + 1
     if rows.stage is not None and stages != horizon:
@@ -119,14 +129,21 @@ def _resolved(rows: PolicyRows, source: Model | Log, horizon: int | None, faults
     report_rows(faults, used & wrong, wrong_sum, once_per=state)
     counts = np.diff(choices.first_pair)
     silent = sums.reshape(stages, size) == 0
-    if (missing := (silent & ~_excused(source, rows.stage is not None, stages)).any(axis=0) & (counts > 1)).any():
+    taken = used & (pair >= 0)
+    missing = (silent & ~_excused(source, rows.stage is not None, stages)).any(axis=0) & (counts > 1)
+    if missing.any() and only_if_reached and isinstance(source, Model) and not source.staged:
+        allowed = total(rows.probability[taken], pair[taken], len(source.reward)) + spread(
+            counts == 1, source.first_pair
+        )
+        missing &= Graph.of(source, allowed > 0).distances(source.start > 0) >= 0
+    if missing.any():
         message = (
             f"The policy does not say what to do in {listing(choices.states.take(missing))}. Add an action for each."
         )
         faults.append(error("invalid-policy", message, KEY))
     stop_on_errors(faults)
 
-    taken, unlisted = used & (pair >= 0), silent & (counts == 1)
+    unlisted = silent & (counts == 1)
     if rows.stage is not None:
         when, where = np.nonzero(unlisted)
         weight = np.append(rows.probability[taken], np.ones(len(when)))

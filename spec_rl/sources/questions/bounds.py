@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import product
 
 from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, listing, quoted, suggestion
 from spec_rl.problem.questions import Bound, Measure
@@ -36,7 +37,10 @@ def build_constraints(
         )
         try:
             _require_linear(name, measures, discount)
-            constraints[name] = [read_bound(text, at, scope) for at, text in listed.items()]
+            constraints[name] = bounds = [read_bound(text, at, scope) for at, text in listed.items()]
+            for floor, ceiling in product(bounds, bounds):
+                if floor.sign > ceiling.sign and floor.limit > ceiling.limit:
+                    raise SpecError(error("cannot-be-met", f"Nothing is both {floor} and {ceiling}. Correct one.", key))
         except SpecError as failure:
             faults += failure.diagnostics
     return constraints

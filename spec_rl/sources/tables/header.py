@@ -83,3 +83,8 @@ def columns_called(name: str, header: list[str]) -> list[int]:
         if found := [at for at, title in enumerate(header) if spelled(title) == spelled(name)]:
             break
     return found
+
+
+def as_name(title: str) -> str:
+    """A column's title as a formula would write it."""
+    return re.sub(r"\W+", "_", title.lower()).strip("_")
