@@ -19,20 +19,23 @@ def follow(model: Model, policy: Policy | None) -> Model:
         return model
     used = policy.probability > 0
     taken, weight = model if used.all() else model.select(used), policy.probability[used]
+    action = np.zeros(np.count_nonzero(~taken.terminal), np.int32)
+    if (weight == 1).all() and not taken.has_choices:
+        return replace(taken, actions=sole_action(), pair_action=action)
     first = np.append(taken.first_pair[:-1][~taken.terminal], len(weight))
-    if not (weight == 1).all() or taken.has_choices:
-        paid, lazy = taken.outcome_reward, taken.lazy_payouts
-        outcomes = taken.outcomes.mixed(weight, first)
-        if paid is None and lazy is None and taken.has_choices:
-            paid = spread(taken.reward, taken.first_outcome)
-        taken = replace(taken, outcomes=outcomes, outcome_reward=paid, lazy_payouts=lazy and lazy.mixed(weight, first))
+    paid, lazy = taken.outcome_reward, taken.lazy_payouts
+    if paid is None and lazy is None and taken.has_choices:
+        paid = spread(taken.reward, taken.first_outcome)
     reward, doubt = expected(weight, taken.reward, first)
     inherited = None if taken.reward_error is None else per_run(np.add, weight * taken.reward_error, first)
     return replace(
         taken,
         actions=sole_action(),
         first_pair=offsets(~taken.terminal),
-        pair_action=np.zeros(len(first) - 1, np.int32),
+        pair_action=action,
+        outcomes=taken.outcomes.mixed(weight, first),
+        outcome_reward=paid,
+        lazy_payouts=lazy and lazy.mixed(weight, first),
         reward=reward,
         reward_error=total_doubt(doubt, inherited),
         misplaced=None if taken.misplaced is None else per_run(np.add, weight * taken.misplaced, first),

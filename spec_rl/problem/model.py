@@ -200,15 +200,15 @@ class Model(Choices):
         pairs = np.flatnonzero(keep)
         return self.with_pairs(pairs, offsets(keep)[self.first_pair])
 
-    def with_pairs(self, pairs: Ints, first_pair: Ints) -> Self:
-        """The model with these pairs, in this order, shared out among the states by `first_pair`."""
+    def with_pairs(self, pairs: Ints, first_pair: Ints, outcomes: Outcomes | None = None) -> Self:
+        """The model with these pairs, shared out among the states by `first_pair`. Their `outcomes` may be at hand."""
         paid = self.outcome_reward
         return replace(
             self,
             first_pair=first_pair,
             pair_action=self.pair_action[pairs],
             reward=self.reward[pairs],
-            outcomes=self.outcomes.of_pairs(pairs),
+            outcomes=outcomes or self.outcomes.of_pairs(pairs),
             outcome_reward=None if paid is None else paid[rows_of(self.first_outcome, pairs)[0]],
             lazy_payouts=self.lazy_payouts and self.lazy_payouts.of_pairs(pairs),
             reward_error=None if self.reward_error is None else self.reward_error[pairs],

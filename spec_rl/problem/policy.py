@@ -122,8 +122,11 @@ class Policy:
         state = choices.pair_state[listed.pair]
         return listed.take(np.bincount(state)[state] > 1)
 
-    def only(self, kept: Flags) -> "Policy":
+    def only(self, pairs: Ints) -> "Policy":
         """The same policy, on the model that has only these pairs."""
-        number = np.append(np.cumsum(kept) - 1, -1)
-        stages = None if self.stages is None else number[self.stages]
-        return Policy(self.probability[kept], stages, self.mix and self.mix._replace(pair=number[self.mix.pair]))
+        if self.stages is None:
+            return Policy(self.probability[pairs])
+        number = np.full(len(self.probability) + 1, -1)
+        number[pairs] = np.arange(len(pairs))
+        mix = self.mix and self.mix._replace(pair=number[self.mix.pair])
+        return Policy(self.probability[pairs], number[self.stages], mix)

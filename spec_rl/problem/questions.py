@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.problem.arrays import Flags, Floats, Ints, total
+from spec_rl.problem.arrays import Floats, Ints, total
 from spec_rl.problem.model import Model
 from spec_rl.problem.payouts import Payouts
 from spec_rl.problem.policy import Policy
@@ -18,7 +18,7 @@ class Quantity(NamedTuple):
     mean: Floats
     error: Floats | None = None
 
-    def of_pairs(self, pairs: Flags) -> "Quantity":
+    def of_pairs(self, pairs: Ints) -> "Quantity":
         return Quantity(self.mean[pairs], None if self.error is None else self.error[pairs])
 
     def paid_by(self, model: Model) -> Model:

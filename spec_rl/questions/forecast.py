@@ -177,7 +177,7 @@ def _per_step(subject: Subject, outlook: Outlook) -> dict[str, Any]:
     weight = outlook.shares[0, model.pair_state] * policy.probability / outlook.never_ends
 
     def mean(*amounts: Floats) -> float:
-        above, below, *_ = *(np.einsum("i,i", weight, one[fixed.taken]) for one in amounts), np.ones(())
+        above, below, *_ = *(np.einsum("i,i", weight, one[fixed.pairs]) for one in amounts), np.ones(())
         return float(ratio(above, below))
 
     measures = {name: mean(*(part.mean for part in one.parts)) for name, one in subject.questions.measures.items()}

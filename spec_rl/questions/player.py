@@ -29,7 +29,7 @@ class Player:
     def __init__(self, subject: Subject, steps: int | None) -> None:
         self.subject, problem, measures = subject, subject.problem, subject.questions.measures.values()
         self.model, policy = subject.fixed.narrowed
-        self.samples = subject.samples(np.flatnonzero(subject.fixed.taken))
+        self.samples = subject.samples(subject.fixed.pairs)
         self.quantities: list[tuple[Quantity | None, float | None]] = [(None, None)]
         self.quantities += [(part, one.discount) for one in measures for part in one.parts]
         self.discounts = [problem.discount if own is None else own for _, own in self.quantities]

@@ -72,8 +72,7 @@ def _without_each_group(subject: Subject, units: Units, groups: int) -> Iterator
         part = for_criterion(subject.spec, counted.transitions.count(of_step != left_out))
         starts = total(group[: len(first)] != left_out, first, len(part.unknown))
         model = replace(part.model, start=starts / starts.sum()) if starts.any() else part.model
-        kept = np.isin(np.arange(len(counted.pairs)), part.pairs)
-        own = part.logged_policy() if subject.is_logged else part.tried(policy.only(kept))[0]
+        own = part.logged_policy() if subject.is_logged else part.tried(policy.only(part.pairs))[0]
         yield FixedPolicy(replace(subject.problem, source=model), own)
 
 
