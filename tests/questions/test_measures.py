@@ -165,3 +165,11 @@ def test_a_named_table_need_only_cover_what_it_reaches():
     spec = model(*edges, terminal=["end"], start="a", discount=1)
     assert spec_rl.solve(spec | {"policies": {"quick": {"a": "stop"}}}).policies["quick"]["loss"] == 2
     assert '"b"' in fault(spec | {"policies": {"slow": {"a": "on"}}}).message
+
+
+def test_names_that_differ_only_in_case_get_a_warning(write):
+    write("t.csv", "episode,state,from,to,probability,reward,kind\n1,a,a,end,0.5,1,tow\n2,a,a,end,0.5,2,Tow\n")
+    model = {"edges": "t.csv", "terminal": ["end"], "columns": {"action": False}}
+    for source in ({"model": model}, {"log": {"file": "t.csv", "ending": "terminated"}}):
+        result = spec_rl.solve({"discount": 1, **source, "measures": {"tows": "kind == 'tow'"}})
+        assert "similar-names" in codes(result.diagnostics)

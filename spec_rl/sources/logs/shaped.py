@@ -10,7 +10,7 @@ from spec_rl.diagnostics import Diagnostic, Key, Place, SpecError, error, quoted
 from spec_rl.numerics.kernels import in_blocks, on_threads
 from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, present
 from spec_rl.problem.spelling import plain_spelling
-from spec_rl.sources.faults import report_rows
+from spec_rl.sources.faults import report_rows, twin_hint
 from spec_rl.sources.formula.nodes import Columns, Node, culprit, evaluate, why_undefined
 from spec_rl.sources.logs.formulas import TERMINAL, WHERE, Formulas, Use
 from spec_rl.sources.logs.roles import COMPUTED, KINDS, Computed
@@ -143,6 +143,8 @@ class ShapedTable(TableReader):
                 hint = suggestion(text, (labels[int(one)] for one in held))
                 message = f"{quoted(text)} never occurs in the column {quoted(self.titles(_role(name))[0])}.{hint}"
                 faults.append(warning("unknown-name", message, at))
+            elif twins := twin_hint(text, (labels[int(one)] for one in held)):
+                faults.append(warning("similar-names", f"This matches only one spelling in its column.{twins}", at))
         return faults
 
     def _compile(self) -> dict[Key, Node]:

@@ -11,6 +11,7 @@ from spec_rl.problem.arrays import Floats, Ints, rows_of, spread
 from spec_rl.problem.model import expected
 from spec_rl.problem.payouts import Payouts
 from spec_rl.problem.questions import Measure, Quantity, Samples
+from spec_rl.problem.spelling import near_twins
 from spec_rl.sources.asked import Asked
 from spec_rl.sources.formula.mentions import mentions
 from spec_rl.sources.moves import Moves, on_moves
@@ -38,6 +39,10 @@ def build_measures(
             asked.quantities |= zip(left, map(Quantity._make, means))
             asked.sample = partial(_samples, source, amounts)
     stop_on_errors(faults)
+    for name, column in asked.further.items():
+        for one, other, *_ in near_twins(sorted(set(column.tolist())) if column.dtype.kind == "O" else ()):
+            message = f"`{name}` holds both {quoted(one)} and {quoted(other)}, which are two names. Spell them one way."
+            faults.append(warning("similar-names", message, ("measures",)))
     for key, formula in asked.formulas.items():
         if source.terminal.any() and not asked.quantities[key].mean.any() and "state" in mentions({key: formula}):
             message = f"{quoted(key[1])} is 0 on every step. None is taken in a terminal state: test `next_state`."
