@@ -8,17 +8,19 @@ from spec_rl.extension.learner import Controller, Learner
 from spec_rl.extension.names import Name
 from spec_rl.extension.source import Context, Imported, Importer, Source
 from spec_rl.learning import Agent, Environment, Replay, Step
-from spec_rl.limits import TRACE_LINES
+from spec_rl.limits import RUNS, TRACE_LINES
 from spec_rl.pipeline.api import load, read_log, run, solve
 from spec_rl.pipeline.builders import Edge, LoggedStep, log_from_episodes, model_from_edges
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Model, Policy, Problem, Result, Stages, TraceLine
 from spec_rl.problem.findings import Finding, FindingContext, OffPolicy
 from spec_rl.problem.signs import IN_REWARD_UNITS
-from spec_rl.spec.types import Formula
+from spec_rl.sources.schedules import Schedule
+from spec_rl.spec.types import Formula, number_or_schedule
 
 __all__ = [
     "IN_REWARD_UNITS",
+    "RUNS",
     "TRACE_LINES",
     "Agent",
     "Algorithm",
@@ -47,6 +49,7 @@ __all__ = [
     "Replay",
     "Result",
     "Sampler",
+    "Schedule",
     "Solution",
     "Source",
     "SpecError",
@@ -63,6 +66,7 @@ __all__ = [
     "load",
     "log_from_episodes",
     "model_from_edges",
+    "number_or_schedule",
     "plural",
     "quoted",
     "read_log",

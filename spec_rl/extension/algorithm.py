@@ -41,6 +41,13 @@ class Algorithm(BaseModel):
 
     name: ClassVar[str]
     supports: ClassVar[Supports] = Supports()
+    schedules: ClassVar[tuple[str, ...]] = ()
+    """The options that may be formulas of `episode` and `n`, which then arrive as a `Schedule`."""
+
+    @property
+    def is_exact(self) -> bool:
+        """With these options."""
+        return self.supports.exact
 
     def solve(self, problem: Problem) -> Result:
         """Return the answer, or raise `SpecError` if the problem has none."""

@@ -13,32 +13,39 @@ from spec_rl.extension.algorithm import Algorithm, Supports
 from spec_rl.extension.registry import blamed_on, installed, require_diagnostics
 from spec_rl.numerics import count, magnitude
 from spec_rl.problem import Average, FiniteHorizon, Log, Model, Problem
+from spec_rl.sources.parameters import Parameters
+from spec_rl.sources.schedules import Schedule
 from spec_rl.spec.document import Document
 from spec_rl.spec.keys import top_level_keys
 from spec_rl.spec.overrides import with_value
-from spec_rl.spec.validation import Number, explain, with_integers, with_numbers
+from spec_rl.spec.validation import explain, with_integers, with_numbers
 
 LARGEST_REWARD = 1e100
 Assignments = Sequence[tuple[str, Any]]
 """Dotted keys and their values, as `--set` gives them."""
 
 
-def configure(entry: Any, key: Key, number: Number | None = None) -> Algorithm:
+def configure(entry: Any, key: Key, parameters: Parameters) -> Algorithm:
     if isinstance(entry, Algorithm):
         return entry
     if not isinstance(entry, dict) or not isinstance(entry["name"], str):
         raise SpecError(error("invalid-value", "An algorithm is a name, or a table with a `name` and options.", key))
     kind = installed().find(entry["name"], (*key, "name"))
     options = {option: value for option, value in entry.items() if option != "name"}
+    for name in kind.schedules:
+        if isinstance(options.get(name), str):
+            options[name] = Schedule.read(options[name], (*key, name), parameters)
+    schedules = {name: value for name, value in options.items() if isinstance(value, Schedule)}
     with blamed_on(installed().describe(kind)):
         try:
-            return _validated(kind, with_integers(options))
+            algorithm = _validated(kind, with_integers(options))
         except ValidationError as failure:
-            options = with_numbers(options, failure, key, number)
-        try:
-            return _validated(kind, options)
-        except ValidationError as failure:
-            raise SpecError(*explain(failure, kind, key)) from None
+            options = with_numbers(options, failure, key, parameters.number)
+            try:
+                algorithm = _validated(kind, options)
+            except ValidationError as still:
+                raise SpecError(*explain(still, kind, key)) from None
+    return algorithm.model_copy(update=schedules) if schedules else algorithm
 
 
 def _validated(kind: type[Algorithm], options: Any) -> Algorithm:
@@ -58,7 +65,7 @@ def builtin(name: str, **options: Any) -> Algorithm:
 
 def without_noise(problem: Problem, algorithm: Algorithm) -> Algorithm:
     """A model is solved exactly, so that a sampler's noise is not taken for a change."""
-    if isinstance(problem.source, Log) or algorithm.supports.exact:
+    if isinstance(problem.source, Log) or algorithm.is_exact:
         return algorithm
     return builtin("optimal" if algorithm.supports.task == "optimize" else "policy-evaluation")
 
@@ -86,6 +93,14 @@ def objections(problem: Problem, algorithm: Algorithm, index: int, constrained: 
         able = [name for name, kind in installed().algorithms.items() if not any(refusals(kind.supports))]
         advice = f" These can take this spec: {listing(able, 20)}." if able else ""
         return [replace(refusal, message=f"{quoted(algorithm.name)} {refusal.message}{advice}")]
+    if constrained and not algorithm.is_exact:
+        return [
+            error(
+                "unsupported",
+                f"{quoted(algorithm.name)} cannot honour [constraints] if it stops early.",
+                ("algorithm", index),
+            )
+        ]
     if isinstance(problem.source, Log) and problem.source.unread and algorithm.supports.task == "optimize":
         return list(problem.source.unread)
     if magnitude(problem.source.reward) > LARGEST_REWARD:

@@ -23,7 +23,7 @@ from spec_rl.spec.document import Document, require_shallow
 from spec_rl.spec.keys import section_names, source_of
 from spec_rl.spec.overrides import algorithm_entries
 from spec_rl.spec.settings import FORMAT, Settings
-from spec_rl.spec.validation import Number, validate, validated
+from spec_rl.spec.validation import validate, validated
 
 ABOUT_NAMES = {"unknown-state", "dead-end", "terminal-has-edges"}
 LEAST_DISCOUNT = 0.1
@@ -53,7 +53,7 @@ def load(document: Document, built: Built | None = None) -> Loaded:
         parameters.from_files |= built.from_files if built else {}
         settings = _settings(document, parameters, faults)
         built = built or _build(document, settings, parameters, faults)
-        algorithms = _algorithms(algorithm_entries(document.data), faults, parameters.number)
+        algorithms = _algorithms(algorithm_entries(document.data), faults, parameters)
         if built is None:
             stop_on_errors(faults)
         assert built is not None
@@ -79,8 +79,9 @@ def adopt(problem: Problem, document: Document) -> Loaded:
             message = "These measures and policies were built for another source. Make a new `Problem` of this one."
             raise SpecError(error("conflicting-keys", message))
         given = {one.name: getattr(problem, one.name) for one in fields(Problem)}
+        parameters = Parameters.of(document.data, document.folder)
         adopted = SpecProblem(**given, document=document, questions=questions)
-        return _checked(adopted, _algorithms(algorithm_entries(document.data), faults), [], faults)
+        return _checked(adopted, _algorithms(algorithm_entries(document.data), faults, parameters), [], faults)
 
 
 def _checked(
@@ -195,7 +196,7 @@ def _independent(faults: list[Diagnostic], removed: list[Key]) -> list[Diagnosti
     return [fault for fault in faults if fault.code in ABOUT_NAMES or all(key[-1] == "reward" for key in removed)]
 
 
-def _algorithms(entries: list[Any], faults: list[Diagnostic], number: Number | None = None) -> dict[int, Algorithm]:
+def _algorithms(entries: list[Any], faults: list[Diagnostic], parameters: Parameters) -> dict[int, Algorithm]:
     if not entries:
         faults.append(
             error("invalid-value", "The list of algorithms is empty. Name one, or remove the key.", ("algorithm",))
@@ -203,7 +204,7 @@ def _algorithms(entries: list[Any], faults: list[Diagnostic], number: Number | N
     algorithms = {}
     for index, entry in enumerate(entries):
         try:
-            algorithms[index] = configure(entry, ("algorithm", index), number)
+            algorithms[index] = configure(entry, ("algorithm", index), parameters)
         except SpecError as failure:
             faults += failure.diagnostics
     return algorithms

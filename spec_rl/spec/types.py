@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, TypeVar
 
-from pydantic import Discriminator, Field, Tag
+from pydantic import Discriminator, Field, GetPydanticSchema, Tag
 
 T = TypeVar("T")
 
@@ -49,3 +49,10 @@ def _figure_shape(value: Any) -> str:
     return (
         "list" if isinstance(value, list) else "bound" if isinstance(value, str) and re.match(BOUND, value) else "other"
     )
+
+
+def number_or_schedule(**limits: Any) -> GetPydanticSchema:
+    """For an option that is among its algorithm's `schedules`: `Annotated[float | str, number_or_schedule(ge=0)]`."""
+    number = Annotated[float, Field(**limits)]
+    either = Annotated[AsText[str] | AsOther[number], by_shape("text", wanted="a number or a formula")]
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(either))
