@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spec_rl.learning.agent import Agent, Step
+from spec_rl.learning.ledger import Ledger, enter
 from spec_rl.numerics.compiling import is_kept
 from spec_rl.numerics.kernels import signed
 from spec_rl.numerics.sampling import ONE, World, paid, sample_outcome, sample_start
@@ -33,19 +34,25 @@ class Lanes(NamedTuple):
     next_pair: Ints
     reward: Floats
     earned: Floats
+    episode: Ints
+    """Its one entry counts those that are over."""
 
     @classmethod
-    def idle(cls, agent: Agent, width: int, max_steps: int, exploring_starts: bool, looks_ahead: bool) -> "Lanes":
+    def idle(
+        cls, agent: Agent, width: int, max_steps: int, exploring_starts: bool, looks_ahead: bool, episode: Ints
+    ) -> "Lanes":
         checked = not is_kept(type(agent))
         settings = (max_steps, exploring_starts, looks_ahead, checked)
         state, pair, next_state = np.zeros((3, width), np.uint32)
         (length, next_pair), (reward, earned) = np.full((2, width), -1), np.zeros((2, width))
         if checked and not looks_ahead:
             next_pair[:] = NOT_CHOSEN
-        return cls(*settings, length, state, pair, next_state, next_pair, reward, earned)
+        return cls(*settings, length, state, pair, next_state, next_pair, reward, earned, episode)
 
 
-def play(agent: Agent, world: World, lanes: Lanes, episodes: int, noise: Ints) -> tuple[int, int, int, int, float]:
+def play(
+    agent: Agent, world: World, lanes: Lanes, episodes: int, noise: Ints, ledger: Ledger, q: Floats
+) -> tuple[int, int, int, int, float]:
     """Until the noise runs out, or the `episodes` that may be begun. Returns the fields of a `Tally`."""
     steps = begun = finished = terminated = used = 0
     earned, idle = 0.0, len(lanes.pair)
@@ -95,6 +102,9 @@ def play(agent: Agent, world: World, lanes: Lanes, episodes: int, noise: Ints) -
             lanes.length[lane] += 1
             if world.stops[state] or lanes.length[lane] == lanes.max_steps:
                 agent.end_episode(_step(world, lanes, lane))
+                lanes.episode[0] += 1
+                if ledger.position[1]:
+                    enter(ledger, q, lanes.earned[lane], lanes.length[lane])
                 lanes.length[lane], idle, finished, earned = -1, idle + 1, finished + 1, earned + lanes.earned[lane]
                 terminated += _is_terminal(world, state)
             elif lanes.looks_ahead:

@@ -55,7 +55,7 @@ class Recording(NamedTuple):
         return self.take(example)._replace(reward=paid / weight, weight=weight)
 
 
-def show(agent: Agent, steps: Recording) -> None:
+def show(agent: Agent, steps: Recording, episode: Ints) -> None:
     for row in range(len(steps.pair)):
         moved = (steps.state[row], steps.pair[row], steps.reward[row], steps.next_state[row], steps.next_pair[row])
         step = Step(*moved, steps.terminated[row], steps.deterministic[row], 0, steps.weight[row])
@@ -63,3 +63,4 @@ def show(agent: Agent, steps: Recording) -> None:
         agent.improve(step.state)
         if steps.last[row]:
             agent.end_episode(step)
+            episode[0] += 1

@@ -54,16 +54,19 @@ class Replay:
         self.first_pair, self.max_steps = self.model.first_pair, int(np.diff(log.first_step).max())
         self.steps = Recording.of(log, self.model, pair, seed, model_is_known=bool(paths))
         self._passes, self._done, self._change = passes or (1 if paths else None), 0, 0.0
+        self._most = self._passes or max(min(MOST_PASSES, MOST_UPDATES // len(self.steps.pair)), 100)
+        self.seed, self.episode = seed, np.zeros(1, np.int64)
+        self.most_episodes, self.most_steps = self._most * len(log.last_state), self._most * len(self.steps.pair)
 
-    def train(self, agent: Any, adjust: Callable[[Any], Any] = lambda agent: agent) -> None:
+    def train(self, agent: Any, adjust: Callable[[Any], Any] | None = None) -> None:
         """After each pass `adjust` is given the agent, and returns the one to go on with."""
         agent = completed(agent)
         loop, halfway = specialised(show, agent), math.inf
-        most = self._passes or max(min(MOST_PASSES, MOST_UPDATES // len(self.steps.pair)), 100)
+        most = self._most
         while self._done < most:
             before = agent.q.copy()
-            run_explained(loop, 30 * len(self.steps.pair), len(self.steps.pair), agent, self.steps)
-            agent, self._done = completed(adjust(agent)), self._done + 1
+            run_explained(loop, 30 * len(self.steps.pair), len(self.steps.pair), agent, self.steps, self.episode)
+            agent, self._done = completed(adjust(agent)) if adjust else agent, self._done + 1
             self._change = magnitude(agent.q - before)
             halfway = self._change if self._done == most // 2 else halfway
             report_progress(f"pass {self._done:,}, Q moves by {self._change:.2g}")

@@ -38,6 +38,7 @@ def solve(
     algorithm: str | Algorithm | None = None,
     *,
     trace: bool = False,
+    curves: bool = False,
     overrides: Overrides = None,
     **options: Any,
 ) -> Solution:
@@ -54,11 +55,17 @@ def solve(
         ]
         document = replace(document, data={**document.data, "algorithm": entries[:1]})
     problem, algorithms, _ = _loaded(spec, document)
-    return answer(replace(problem, trace=trace or problem.trace), algorithms[0])
+    return answer(replace(problem, trace=trace or problem.trace, curves=curves or problem.curves), algorithms[0])
 
 
 def run(
-    spec: Spec | Problem, *, jobs: int = 1, cluster: str | None = None, trace: bool = False, overrides: Overrides = None
+    spec: Spec | Problem,
+    *,
+    jobs: int = 1,
+    cluster: str | None = None,
+    trace: bool = False,
+    curves: bool = False,
+    overrides: Overrides = None,
 ) -> Solutions:
     """Every result of a spec: each algorithm at each point of its sweep, on `jobs` processes or a Dask `cluster`.
 
@@ -69,10 +76,14 @@ def run(
 
     if isinstance(spec, Problem):
         problem, algorithms, _ = loaded(spec, overrides)
-        return Solutions(answer(replace(problem, trace=trace), one, index) for index, one in enumerate(algorithms))
+        return Solutions(
+            answer(replace(problem, trace=trace, curves=curves), one, index) for index, one in enumerate(algorithms)
+        )
     report = run_specs(
         Found([_document(spec)]),
-        Request("solve", assignments=list((overrides or {}).items()), trace=trace, jobs=jobs, cluster=cluster),
+        Request(
+            "solve", assignments=list((overrides or {}).items()), trace=trace, curves=curves, jobs=jobs, cluster=cluster
+        ),
     )
     if has_errors(report.diagnostics):
         failure = SpecError(*report.diagnostics)

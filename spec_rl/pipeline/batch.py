@@ -26,6 +26,7 @@ class Request:
     algorithms: Sequence[str] = ()
     assignments: Assignments = ()
     trace: bool = False
+    curves: bool = False
     jobs: int = 1
     cluster: str | None = None
     summary_only: bool = False
@@ -110,7 +111,9 @@ def _plan(document: Document, request: Request) -> tuple[SpecReport, list[Task]]
             varied = document
             for key, value in point.items():
                 varied = with_value(varied, key, value, options_of, ("sweep", key))
-            tasks.append(Task(varied, point or None, request.mode != "validate", request.trace, batch))
+            tasks.append(
+                Task(varied, point or None, request.mode != "validate", request.trace, batch, curves=request.curves)
+            )
     except SpecError as failure:
         spec.diagnostics = document.located(failure.diagnostics)
         return spec, []

@@ -41,16 +41,18 @@ def frames_of(
     for batch in stages.batches():
         columns = _columns(result, choices, states, actions, batch, first)
         first += len(batch.values)
-        leading = dict(constants)
-        for key, value in sweep.items():
-            leading[free_title(key, "sweep", columns)] = (
-                json.dumps(value, default=str) if isinstance(value, list | dict) else value
-            )
-        yield (
-            pl.DataFrame(columns)
-            .fill_nan(None)
-            .select(*(pl.lit(value).alias(name) for name, value in leading.items()), pl.all())
+        yield labelled(columns, constants, sweep)
+
+
+def labelled(columns: Mapping[str, Any], constants: Mapping[str, Any], sweep: Mapping[str, Any]) -> pl.DataFrame:
+    """A table that starts with the columns which say what was run."""
+    leading = dict(constants)
+    for key, value in sweep.items():
+        leading[free_title(key, "sweep", columns)] = (
+            json.dumps(value, default=str) if isinstance(value, list | dict) else value
         )
+    table = pl.DataFrame(columns).fill_nan(None)
+    return table.select(*(pl.lit(value).alias(name) for name, value in leading.items()), pl.all())
 
 
 def _columns(

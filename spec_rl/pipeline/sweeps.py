@@ -60,6 +60,7 @@ def headline_only(result: Solution) -> Solution:
         result.log and replace(result.log, action_counts=None),
         (measures := result.finding(Measures)) and replace(measures, by_state={}),
         result.compared,
+        result.curve if result.curve and result.curve.runs > 1 else None,
     ]
     arrays: dict[str, Any] = dict.fromkeys(("q", "choice", "eligible", "stages", "intervals", "visits"))
     return replace(result, **arrays, values=nothing, choices=NO_CHOICES, findings=list(filter(None, findings)))
@@ -75,7 +76,7 @@ class SweepRow(NamedTuple):
     """The decisions that differ from the row before, if that differs in the last swept key only."""
     changes: list[Change]
     beside: dict[tuple[str, str], float]
-    """Each ("measure", name) and each ("policy", name), as a mean over the seeds."""
+    """By kind and name: each measure, each named policy, and what averaged curves show; as a mean over the seeds."""
 
 
 def summarise(results: Sequence[Solution]) -> list[SweepRow]:
@@ -103,6 +104,9 @@ def _row(label: str, seeds: list[Solution]) -> SweepRow:
 def _beside(result: Solution) -> dict[tuple[str, str], float]:
     measures, named = result.finding(Measures) or Measures(), result.compared.named if result.compared else {}
     shown = {("measure", name): measures.shown(name) for name in measures.start}
+    if (curve := result.curve) and curve.runs > 1 and curve.rms_error is not None:
+        means = {"mean total per episode": curve.reward, "mean RMS error": curve.rms_error}
+        shown |= {("curve", name): curve.over_all(figures) for name, figures in means.items()}
     return shown | {("policy", name): standing.shown for name, standing in named.items()}
 
 

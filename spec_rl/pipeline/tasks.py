@@ -38,6 +38,7 @@ class Task:
     built: Built | None = None
     needs: frozenset[str] = frozenset()
     """What a worker must have installed, as `Registry.offers` names it."""
+    curves: bool = False
     ask: Callable[[SpecProblem, Algorithm], Any] | None = None
     """What to do in place of solving."""
 
@@ -107,7 +108,7 @@ def perform(task: Task) -> Outcome:
             if task.ask:
                 outcome.answers.append(task.ask(problem, algorithm))
                 continue
-            result = answer(replace(problem, trace=task.trace), algorithm, index)
+            result = answer(replace(problem, trace=task.trace, curves=task.curves), algorithm, index)
         except SpecError as failure:
             outcome.diagnostics += failure.diagnostics
         else:

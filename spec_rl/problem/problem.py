@@ -28,6 +28,8 @@ class Problem:
     """From Python it may also be a result, or be written as in a spec. An algorithm always gets a `Policy`."""
     trace: bool = False
     """Whether the algorithm should record its arithmetic."""
+    curves: bool = False
+    """Whether a learner should record each episode."""
 
     def __post_init__(self) -> None:
         if self.criterion == "average" and self.discount != self.discount:

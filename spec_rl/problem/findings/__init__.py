@@ -2,6 +2,17 @@
 
 from spec_rl.problem.findings.finding import Finding, FindingContext
 from spec_rl.problem.findings.logs import Assumptions, LogSummary, Notes, OffPolicy
-from spec_rl.problem.findings.marks import Baseline, Curve, Grade
+from spec_rl.problem.findings.marks import Baseline, Curve, Grade, Unfinished
 
-__all__ = ["Assumptions", "Baseline", "Curve", "Finding", "FindingContext", "Grade", "LogSummary", "Notes", "OffPolicy"]
+__all__ = [
+    "Assumptions",
+    "Baseline",
+    "Curve",
+    "Finding",
+    "FindingContext",
+    "Grade",
+    "LogSummary",
+    "Notes",
+    "OffPolicy",
+    "Unfinished",
+]

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+import numpy as np
+
 from spec_rl.figures import figure
-from spec_rl.problem.arrays import Floats, Ints
+from spec_rl.problem.arrays import Array, Floats, Ints
 from spec_rl.problem.findings.finding import Finding, FindingContext
 from spec_rl.problem.naming import by_state, plain
 from spec_rl.problem.signs import IN_REWARD_UNITS, Amount
@@ -18,19 +20,59 @@ Amounts = Annotated[Floats, IN_REWARD_UNITS]
 class Curve(Finding):
     """A learner's progress: the steps so far, and the mean reward of the `episodes` since the last point."""
 
-    steps: Ints
+    steps: Ints | Floats
     reward: Amounts
     episodes: Ints
     start_value: Amounts
     """The learner's own estimate at the time."""
+    rms_error: Floats | None = None
+    """Of its values, against the exact ones. Only a curve that was kept episode by episode has this."""
+    runs: int = 1
+    margins: dict[str, Floats] | None = None
+    """If it is a mean over runs: half the width of each figure's 95% interval."""
 
     @property
     def mean_reward(self) -> float:
         """What an episode earned on average while learning."""
-        return float((self.reward * self.episodes).sum() / self.episodes.sum())
+        return self.over_all(self.reward)
+
+    def over_all(self, figures: Floats) -> float:
+        return float((figures * self.episodes).sum() / self.episodes.sum())
+
+    def by_episode(self) -> dict[str, Array]:
+        """Each row's last `episode`, and its figures for one episode."""
+        assert self.rms_error is not None
+        length = np.diff(self.steps, prepend=0) / self.episodes
+        figures = {"reward": self.reward, "steps": length.round(9), "rms_error": self.rms_error}
+        columns: dict[str, Array] = {"episode": np.cumsum(self.episodes), "episodes": self.episodes}
+        for name, mean in (figures | {"start_value": self.start_value}).items():
+            columns[name] = mean + 0.0
+            if self.margins:
+                columns |= {f"{name}_low": mean - self.margins[name], f"{name}_high": mean + self.margins[name]}
+        return columns
+
+    def summary(self, context: FindingContext) -> Iterator[str]:
+        if self.runs > 1 and self.rms_error is not None:
+            yield (
+                f"Over {self.runs:,} runs, an episode {'cost' if context.minimized else 'earned'}"
+                f" {figure(self.mean_reward, 4)} on average, and the values' RMS error ended at"
+                f" {figure(self.rms_error[-1], 3)}. All else is the first run's."
+            )
 
     def to_dict(self, context: FindingContext) -> dict[str, Any]:
-        return {"curve": plain({"steps": self.steps, "reward": self.reward, "start_value": self.start_value})}
+        figures = {"steps": self.steps, "reward": self.reward, "start_value": self.start_value}
+        further = {"episode": np.cumsum(self.episodes), "rms_error": self.rms_error, "margins": self.margins}
+        return {"curve": plain({**figures, **further, "runs": self.runs})}
+
+
+@dataclass(frozen=True)
+class Unfinished(Finding):
+    """A planner was stopped early. Its error bound is a distance to show, and no excuse for a figure."""
+
+    name = "unfinished"
+
+    def to_dict(self, context: FindingContext) -> dict[str, Any]:
+        return {"findings": {self.name: {"after": context.work}}}
 
 
 @dataclass(frozen=True)
