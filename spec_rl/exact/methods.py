@@ -35,7 +35,8 @@ def improved(solver: Solver, choice: Ints) -> tuple[Floats, Ints]:
     while True:
         met.add(hash(choice.tobytes()))
         values, better = solver.improve(choice)
-        solver.record.round(solver.bellman, choice, values, better)
+        q = None if solver.record.lines is None else solver.bellman(values).q
+        solver.record.round(solver.model, choice, values, better, q)
         better = better.astype(np.int32)
         if hash(better.tobytes()) in met or len(met) > 1_000 + len(choice) or not np.isfinite(values).all():
             return values, choice

@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, plural
 from spec_rl.limits import TRACE_LINES
-from spec_rl.numerics import Backup, Bellman, Floats, Ints, report_progress
+from spec_rl.numerics import Backup, Floats, Ints, report_progress
 from spec_rl.problem import Model, TraceLine
 
 Q_SHOWN = 12
@@ -33,6 +33,8 @@ class Record:
             f"{unit} {{{unit}}}: V({{state}}) = {{best}}({{q}}) = {{value}},"
             " by {action}: {reward} + {discount} * {outlook:term}"
         )
+        if self.lines is not None and not model.has_choices:
+            template = f"{unit} {{{unit}}}: V({{state}}) = {{reward}} + {{discount}} * {{outlook:term}} = {{value}}"
         for lines, state, pair in self._room(backup.choice):
             value, reward = float(backup.values[state]), float(model.reward[pair])
             others = backup.q[model.first_pair[state] : model.first_pair[state + 1]]
@@ -42,14 +44,15 @@ class Record:
             amounts = {"q": leading, "value": value, "reward": reward, "outlook": next_value}
             lines.append(TraceLine(template, {unit: self._done[unit], **names, "discount": discount}, amounts))
 
-    def round(self, bellman: Bellman, choice: Ints, values: Floats, better: Ints) -> None:
+    def round(self, model: Model, choice: Ints, values: Floats, better: Ints, q: Floats | None) -> None:
+        """`choice` is -1 where the policy mixes its actions. `q` is needed only for a trace."""
         self.add("round")
-        if self.lines is None:
-            return
-        model, q = bellman.model, bellman(values).q
-        for lines, state, pair in self._room(choice):
+        for lines, state, _ in self._room(better):
+            assert q is not None
+            pair = choice[state]
+            action = model.action_of(pair) if pair >= 0 else "a mix"
             template = "round {round}: V({state}) = {value} under {action}"
-            facts = {"round": self._done["round"], "state": model.states[state], "action": model.action_of(pair)}
+            facts = {"round": self._done["round"], "state": model.states[state], "action": action}
             amounts = {"value": float(values[state])}
             if better[state] != pair:
                 template += "; switch to {switch}, with Q = {q}"

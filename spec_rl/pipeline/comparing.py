@@ -54,7 +54,7 @@ class OnModel(Comparer):
 
     def _best(self, measures: Measures) -> Standing:
         best = self.result
-        if not (best.optimized and self.algorithm.supports.exact):
+        if not (best.optimized and self.algorithm.is_exact):
             try:
                 best = solve(replace(self.problem, policy=None, trace=False), builtin("optimal"))
             except NoFiniteAnswerError:

@@ -12,7 +12,16 @@ import numpy as np
 from spec_rl.figures import supported
 from spec_rl.problem import Choices, Criterion, Model, Names, Result, goals
 from spec_rl.problem.arrays import Flags, Floats, Ints
-from spec_rl.problem.findings import Assumptions, Baseline, Curve, FindingContext, Grade, LogSummary, OffPolicy
+from spec_rl.problem.findings import (
+    Assumptions,
+    Baseline,
+    Curve,
+    FindingContext,
+    Grade,
+    LogSummary,
+    OffPolicy,
+    Unfinished,
+)
 from spec_rl.problem.findings.questions import Constrained, Measures, Policies
 from spec_rl.problem.naming import by_pair, by_stage, by_state, chosen_actions, flagged_actions, plain
 
@@ -65,6 +74,8 @@ class Solution(Result):
 
     def shown(self, figures: Floats, states: Ints | slice) -> Floats:
         """Figures of these states, of the kind that the error bound covers, with only the digits that it supports."""
+        if self.finding(Unfinished):
+            return figures
         shown: Floats = supported(
             figures, (self.error_bound or 0) if self.error_bounds is None else self.error_bounds[states]
         )
@@ -226,16 +237,30 @@ class Solutions(list[Solution]):
 
         return pl.concat(self.frames())
 
+    def curves(self) -> pl.DataFrame | None:
+        """A row for each episode of each learner that recorded them, as `--curves` saves it."""
+        import polars as pl
+
+        from spec_rl.pipeline.frames import labelled
+
+        tables = [
+            labelled(result.curve.by_episode(), constants, result.sweep or {})
+            for result, constants in zip(self, self._constants())
+            if result.curve and result.curve.rms_error is not None
+        ]
+        return pl.concat(tables, how="diagonal_relaxed") if tables else None
+
     def frames(self) -> Iterator[pl.DataFrame]:
         """That table in batches of rows, all with the same columns."""
         from spec_rl.pipeline.frames import aligned, frames_of
 
-        several, tables = len({result.spec for result in self}) > 1, []
+        return aligned([frames_of(one, one.choices, its, one.sweep or {}) for one, its in zip(self, self._constants())])
+
+    def _constants(self) -> Iterator[dict[str, str]]:
+        several = len({result.spec for result in self}) > 1
         for result, label in zip(self, labels(self)):
             constants = {"spec": (result.spec or "").encode(errors="replace").decode()} if several else {}
-            constants |= {"algorithm": label} | ({"verdict": result.verdict} if result.verdict else {})
-            tables.append(frames_of(result, result.choices, constants, result.sweep or {}))
-        return aligned(tables)
+            yield constants | {"algorithm": label} | ({"verdict": result.verdict} if result.verdict else {})
 
 
 def labels(results: Sequence[Solution]) -> list[str]:
@@ -249,7 +274,7 @@ def labels(results: Sequence[Solution]) -> list[str]:
         differing = [
             f"{name}={value}"
             for name, value in result.options.items()
-            if any(other.options[name] != value for other in runs[key])
+            if value is not None and any(other.options[name] != value for other in runs[key])
         ]
         return result.algorithm + (f" ({', '.join(differing)})" if differing else "")
 

@@ -14,7 +14,7 @@ from spec_rl.pipeline.clips import clipped_ranges
 from spec_rl.pipeline.gaps import without_gaps
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Log, Model, Problem, Result
-from spec_rl.problem.findings import Baseline, Grade, LogSummary
+from spec_rl.problem.findings import Baseline, Grade, LogSummary, Unfinished
 from spec_rl.problem.findings.questions import Constrained
 from spec_rl.problem.questions import Questions
 from spec_rl.problem.signs import negated_fields
@@ -36,7 +36,7 @@ def solve(problem: Problem, algorithm: Algorithm, questions: Questions | None = 
     if (baseline := result.finding(Baseline)) and not math.isfinite(baseline.loss):
         why = LACKING_DATA if isinstance(source, Log) else ""
         result = result.with_diagnostics(warning("unknown-values", f"{NO_BASELINE}{why}.", ("policy",)))
-    claimed = result.error_bound
+    claimed, finished = result.error_bound, not result.finding(Unfinished)
     if claimed is None and algorithm.supports.exact and isinstance(source, Model) and not result.finding(Constrained):
         result = replace(result, error_bound=bound_from_one_backup(asked, result, optimized))
     result = without_gaps(problem, result.negated() if minimized else result)
@@ -52,8 +52,8 @@ def solve(problem: Problem, algorithm: Algorithm, questions: Questions | None = 
         algorithm=algorithm.name,
         options=algorithm.model_dump(mode="json", by_alias=True),
         optimized=optimized,
-        claimed_bound=claimed or 0.0,
-        start_error=start_error,
+        claimed_bound=(claimed or 0.0) * finished,
+        start_error=start_error * finished,
         default_start=is_mean and (result.gain is None or result.gains is not None),
     )
 
@@ -76,6 +76,8 @@ def _on_model(problem: Problem, algorithm: Algorithm, questions: Questions | Non
         result = call(problem, algorithm)
     best = result = grading.with_start_value(problem, result)
     result = result if supports.exact else grading.graded(problem, result, optimized)
+    if result.finding(Unfinished):
+        return result
     if optimized and supports.exact:
         result = result.with_diagnostics(*clipped_ranges(problem, result))
     if not supports.exact and (grade := result.finding(Grade)):

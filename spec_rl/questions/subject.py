@@ -59,7 +59,7 @@ class Subject:
         if self._own != "best" or not self.spec.choices.has_choices:
             return None
         supports = self.algorithm.supports
-        fits = supports.task == "optimize" and (supports.exact or self.is_log)
+        fits = supports.task == "optimize" and (self.algorithm.is_exact or self.is_log)
         needed = {name: self.spec.questions.measures[name] for name in self.spec.questions.constraints}
         bare = replace(self.spec, policy=None, questions=replace(self.spec.questions, measures=needed, policies={}))
         return answer(bare, self.algorithm if fits else builtin("optimal"))
