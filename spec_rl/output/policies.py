@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from spec_rl.figures import UNKNOWN, figures
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Model
 from spec_rl.problem.arrays import Array, Ints
@@ -32,6 +33,15 @@ def arrows(drawing: tuple[str, ...], result: Solution) -> list[str]:
         ]
         rows.append(" ".join(f"{letter.strip('.') + move:>2}" for letter, move in zip(letters, moves)))
     return rows
+
+
+def value_map(drawing: tuple[str, ...], result: Solution) -> list[str]:
+    """A cell that is no state keeps its letter."""
+    states, values = grid_cells(drawing, result), result.shown_values
+    cells = np.array([list(row) for row in drawing], object)
+    cells[states >= 0] = ["?" if text == UNKNOWN else text for text in figures(values[states[states >= 0]], 4)]
+    width = max(map(len, cells.flat))
+    return [" ".join(cell.rjust(width) for cell in row) for row in cells]
 
 
 def ranges(result: Solution) -> list[str]:

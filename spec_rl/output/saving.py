@@ -3,12 +3,14 @@
 from functools import partial
 from pathlib import Path
 
+from spec_rl.diagnostics import Place, SpecError, error
 from spec_rl.output import json
 from spec_rl.output.files import write_whole
 from spec_rl.pipeline.batch import Report
 from spec_rl.pipeline.solution import Solutions
 
-SUFFIXES = (".json", ".csv", ".parquet")
+TABLES = (".csv", ".parquet")
+SUFFIXES = (".json", *TABLES)
 
 
 def save(report: Report, path: Path) -> None:
@@ -18,3 +20,12 @@ def save(report: Report, path: Path) -> None:
     from spec_rl.output.tables import write_frames
 
     write_whole(path, partial(write_frames, Solutions(report.results).frames(), path))
+
+
+def save_curves(report: Report, path: Path) -> None:
+    from spec_rl.output.tables import write_frames
+
+    if (curves := Solutions(report.results).curves()) is None:
+        message = "No learner finished an episode on a model, so there are no curves. Name one, as in `-a q-learning`."
+        raise SpecError(error("unsupported", message, Place(str(path))))
+    write_whole(path, partial(write_frames, iter([curves]), path))

@@ -1,6 +1,6 @@
 """The tables that the text output and the report share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from spec_rl.figures import UNKNOWN, figure, figures, interval
 from spec_rl.output.wording import confidence, headline, value_word
 from spec_rl.pipeline.solution import Solution, labels
 from spec_rl.pipeline.sweeps import SweepRow
+from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.findings.questions import Constrained, Policies
 from spec_rl.problem.naming import mixed_actions
 
@@ -67,6 +68,8 @@ def comparison_table(results: Sequence[Solution]) -> Table:
 def _marks(result: Solution) -> dict[str, str]:
     grade, curve = result.grade, result.curve
     bound = "-" if result.error_bound is None else f"< {result.error_bound:.1e}"
+    if result.error_bound is not None and result.finding(Unfinished):
+        bound = figure(result.error_bound, 3)
     return {
         headline(result): figure(result.shown_headline),
         "interval": interval(result.start_interval),
@@ -75,6 +78,22 @@ def _marks(result: Solution) -> dict[str, str]:
         "episode's reward while learning": figure(curve.mean_reward, 4) if curve else "-",
         "work": result.work or "-",
     }
+
+
+def curve_tables(named: Sequence[tuple[str, Solution]]) -> Iterator[Table]:
+    """For curves that are means over runs: each figure that varies, at episodes 1, 2, 5, 10 and so on."""
+    curves = [(name, one.curve.by_episode()) for name, one in named if one.curve and one.curve.runs > 1]
+    last = max((int(curve["episode"][-1]) for _, curve in curves), default=0)
+    marks = [mark for power in range(13) for digit in (1, 2, 5) if (mark := digit * 10**power) < last] + [last]
+    titles = {"reward": "cost" if named[0][1].minimized else "reward", "steps": "steps", "rms_error": "RMS error"}
+    for field, title in titles.items():
+        rows = np.array(
+            [np.append(curve[field], np.nan)[np.searchsorted(curve["episode"], marks)] for _, curve in curves]
+        )
+        if curves and np.ptp(rows, axis=0 if len(curves) > 1 else 1).any():
+            cells = np.reshape(figures(rows.ravel(), 4), rows.shape)
+            columns = {f"{mark:,}": column.tolist() for mark, column in zip(marks, cells.T)}
+            yield Table([(f"{title} at episode", [name for name, _ in curves]), *columns.items()], columns)
 
 
 def policies_table(result: Solution, compared: Policies) -> Table:
@@ -111,10 +130,10 @@ def sweep_table(rows: Sequence[SweepRow], first: Solution) -> Table:
         columns.append((loss, figures((row.losses.mean() for row in rows), 4)))
     beside = [
         (
-            name if kind == "measure" else f"{headline(first)} of {name}",
+            name if kind != "policy" else f"{headline(first)} of {name}",
             figures(row.beside.get((kind, name), np.nan) for row in rows),
         )
-        for kind, name in rows[0].beside
+        for kind, name in dict.fromkeys(key for row in rows for key in row.beside)
     ]
     columns += beside
     if any(row.changed is not None for row in rows):

@@ -5,6 +5,7 @@ import numpy as np
 from spec_rl.diagnostics import plural
 from spec_rl.figures import figure, figures, supported
 from spec_rl.pipeline.solution import Solution
+from spec_rl.problem.findings import Unfinished
 
 
 def confidence(result: Solution) -> str:
@@ -46,6 +47,14 @@ def log_lines(result: Solution) -> list[str]:
 
 
 def _trust(result: Solution) -> str:
+    if result.finding(Unfinished):
+        bound, subject = result.error_bound, "values are" if result.gain is None else "the gain is"
+        off = (
+            "There is no finite answer to compare it with"
+            if bound is None
+            else f"Against the exact answer, {subject} off by up to {figure(bound, 3)}"
+        )
+        return f"Unfinished: stopped after {result.work}. {off}."
     if result.error_bound is not None:
         if any((result.shadow_prices or {}).values()):
             return f"Proven: no policy that keeps the bounds does better by more than {result.error_bound:.1e}."

@@ -84,6 +84,8 @@ def learning_curves(named: Sequence[tuple[str, Solution]]) -> list[Picture]:
         axes = canvas(8, 3.2)
         for (name, curve), line in zip(curves, lines):
             axes.plot(curve.steps, line, lw=1.4, label=short(name, 50))
+            if margin := curve.margins:
+                axes.fill_between(curve.steps, line - margin[field], line + margin[field], alpha=0.2, lw=0)
         if first.grade and (field == "start_value" or first.options.get("starts") == "start"):
             axes.axhline(first.grade.exact_start_value, color=INK, ls="--", lw=1, label="exact start value")
         if field == "reward":

@@ -12,6 +12,7 @@ from spec_rl.pipeline.batch import Report, SpecReport
 from spec_rl.pipeline.solution import Solution, labels
 from spec_rl.pipeline.sweeps import summarise
 from spec_rl.problem.arrays import Floats
+from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.names import label
 
 ALL_STATES = 40
@@ -19,6 +20,7 @@ FIRST_STATES = 10
 MATRIX_ACTIONS = 10
 TRACE_LINES = 200
 MAP_CELLS = 60
+VALUE_COLUMNS = 24
 SWEEP_ROWS = 200
 
 
@@ -38,13 +40,24 @@ def _spec(spec: SpecReport) -> str:
             heading, *traces, table, [f"{len(results):,} runs. Save every state of each with --output FILE."]
         )
     if len(results) == 1:
-        return paragraphs(heading, _trace(first, "Trace"), *_details(first), _policies(first), wording.findings(first))
+        return paragraphs(
+            heading,
+            _trace(first, "Trace"),
+            *_details(first),
+            _policies(first),
+            *_curves([(first.algorithm, first)]),
+            wording.findings(first),
+        )
     named = list(zip(labels(results), results))
     shapes = [[f"{name}:", *shape] for name, result in named if (shape := _shaped_policy(result))]
     notes = [f"{name}: {line}" for name, result in named for line in wording.findings(result)[1:]]
     traces = [_trace(result, f"Trace of {name}") for name, result in named]
-    tables = [aligned(summaries.comparison_table(results)), _policies(first)]
+    tables = [*_curves(named), aligned(summaries.comparison_table(results)), _policies(first)]
     return paragraphs(heading, *traces, *(shapes or [_side_by_side(named)]), *tables, notes)
+
+
+def _curves(named: Sequence[tuple[str, Solution]]) -> list[list[str]]:
+    return list(map(aligned, summaries.curve_tables(named)))
 
 
 def _policies(result: Solution) -> list[str]:
@@ -78,7 +91,11 @@ def _details(result: Solution) -> list[list[str]]:
     if len(result.values) > ALL_STATES or shape or result.q is None or not result.choices.has_choices:
         return blocks
     if len(result.choices.actions) <= MATRIX_ACTIONS:
-        q = result.q if result.gain is not None else supported(result.q, result.error_bound or 0)
+        q = (
+            result.q
+            if result.gain is not None
+            else supported(result.q, 0 if result.finding(Unfinished) else result.error_bound or 0)
+        )
         blocks.append(_matrix(result, "Q", q))
         if (percent := result.q_percent) is not None:
             blocks.append(_matrix(result, "Q %", percent.round(1)))
@@ -99,12 +116,20 @@ def _matrix(result: Solution, title: str, entries: Floats) -> list[str]:
     return aligned(Table([(title, choices.states.take(acting).text), *columns], choices.actions))
 
 
+def _maps(drawing: tuple[str, ...], result: Solution) -> list[str]:
+    height, width = len(drawing), len(drawing[0])
+    values = policies.value_map(drawing, result) if height <= MAP_CELLS and width <= VALUE_COLUMNS else []
+    fits = max(height, width) <= MAP_CELLS and result.policy is not None
+    arrows = policies.arrows(drawing, result) if fits else []
+    return [*values, *[""] * bool(values and arrows), *arrows]
+
+
 def _shaped_policy(result: Solution) -> list[str]:
     policy, variables = result.policy, result.states.variables
+    if drawing := policies.drawing_of(result):
+        return _maps(drawing, result)
     if policy is None or not result.choices.has_choices or result.log:
         return []
-    if drawing := policies.drawing_of(result):
-        return policies.arrows(drawing, result) if max(len(drawing), len(drawing[0])) <= MAP_CELLS else []
     if len(variables) == 1:
         lines = policies.ranges(result)
         more = [f"  ... and {len(lines) - ALL_STATES:,} more ranges"] if len(lines) > ALL_STATES else []
