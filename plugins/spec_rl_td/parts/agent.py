@@ -1,28 +1,31 @@
-"""The state that the agents have in common. Each algorithm adds its update."""
+"""The state that the agents have in common. Each algorithm adds its update, and perhaps a `memory` of its own."""
 
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from spec_rl import Step
 from spec_rl.numerics import Floats
-from spec_rl_td.parts.episodes import Episodes
-from spec_rl_td.parts.step_size import StepSize
+from spec_rl_td.parts.exploration import Explorer
+from spec_rl_td.parts.step_size import ScheduledStepSize, StepSize
 from spec_rl_td.parts.table import QTable
 from spec_rl_td.parts.trace import Trace
 
+Memory = TypeVar("Memory")
 
-class EpsilonGreedyAgent(NamedTuple):
+
+class TabularAgent(NamedTuple, Generic[Memory]):
     table: QTable
-    step_size: StepSize
+    step_size: StepSize | ScheduledStepSize
     trace: Trace
     gamma: float
-    epsilon: float
+    explorer: Explorer
+    memory: Memory
 
     @property
     def q(self) -> Floats:
         return self.table.q
 
     def act(self, state: int, random: float) -> int:
-        return self.table.epsilon_greedy(state, self.epsilon, random)
+        return self.explorer.choose(self.table, state, random)
 
     def improve(self, state: int) -> None:
         self.table.refresh(state)
@@ -31,33 +34,12 @@ class EpsilonGreedyAgent(NamedTuple):
         pass
 
 
-class EpisodicAgent(NamedTuple):
-    """One that only remembers each step, and learns when the episode is over."""
-
-    table: QTable
-    step_size: StepSize
-    trace: Trace
-    gamma: float
-    epsilon: float
-    episodes: Episodes
-    decay: float
-    """The λ of a λ-return."""
-
-    @property
-    def q(self) -> Floats:
-        return self.table.q
+class MultiStepAgent(TabularAgent[Memory]):
+    """Its updates reach back to earlier states, so a state's greedy pairs are found only when it must act."""
 
     def act(self, state: int, random: float) -> int:
-        return self.table.epsilon_greedy(state, self.epsilon, random)
-
-    def update(self, step: Step) -> None:
-        self.episodes.append(step)
+        self.table.refresh(state)
+        return self.explorer.choose(self.table, state, random)
 
     def improve(self, state: int) -> None:
         pass
-
-    def close(self, lane: int) -> None:
-        """Let the policy follow what an episode taught, and forget its steps."""
-        for time in range(self.episodes.length[lane]):
-            self.table.refresh(self.episodes.step(lane, time).state)
-        self.episodes.length[lane] = 0

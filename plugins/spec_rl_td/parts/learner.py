@@ -1,4 +1,4 @@
-"""From a learner's options to its agent, and from that agent's training to a result."""
+"""Training a learner's agent, and making a result of it."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,62 +6,92 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from spec_rl import Controller, Diagnostic, Environment, Learner, Log, Problem, Replay, Result, warning
-from spec_rl.numerics import per_run
-from spec_rl_td.parts.agent import EpsilonGreedyAgent
-from spec_rl_td.parts.schedule import Schedule
-from spec_rl_td.parts.step_size import StepSize
+from spec_rl import Diagnostic, Environment, Log, Problem, Replay, Result, SpecError, error, warning
+from spec_rl.numerics import Floats, per_run
+from spec_rl_td.parts.agent import TabularAgent
+from spec_rl_td.parts.options import SETS, ControllerOptions, LearnerOptions
+from spec_rl_td.parts.outfit import Outfit
 from spec_rl_td.parts.table import QTable
 from spec_rl_td.parts.trace import Trace, trace_lines
+from spec_rl_td.parts.tuning import Tuning
 
 
-class TabularLearner(Learner):
-    agent_class: ClassVar[type[EpsilonGreedyAgent]]
+class TabularLearner(LearnerOptions):
+    agent_class: ClassVar[type[TabularAgent[Any]]]
     next_value: ClassVar[str]
     """For the trace: how the update values what follows a step."""
     on_policy: ClassVar[bool] = False
     """It learns the values of the policy that explores."""
     samples_actions: ClassVar[bool] = False
     """Its target depends on the actions that were taken later."""
-    needs_episodes: ClassVar[bool] = False
+    multi_step: ClassVar[bool] = False
+    """It needs the steps of an episode in order."""
+    whole_returns: ClassVar[bool] = False
+    """Left to itself it still plays short episodes, since one that wanders for long teaches little."""
+    tables: ClassVar[int] = 1
+    batch_agent: ClassVar[type[TabularAgent[Any]] | None] = None
+    """What it comes to when each pass over a log is one batch, if that is something simpler."""
 
-    def agent(self, basic: EpsilonGreedyAgent, env: Environment | Replay) -> Any:
-        return self.agent_class(*basic)
+    def memory(self, env: Environment | Replay, table: QTable) -> Any:
+        """Whatever else its agent keeps."""
+        return ()
 
     def solve(self, problem: Problem) -> Result:
-        epsilon: float | None = getattr(self, "epsilon", 0.0)
-        env = self.recorded(problem, on_policy=self.samples_actions) or self.environment(
-            problem,
-            interleaved=True,
-            looks_ahead=self.samples_actions,
-            whole_episodes=self.needs_episodes and self.supports.task == "optimize",
-            exploring_starts=self.starts == "anywhere" and self.on_policy and epsilon is None,
-        )
+        env = self.recorded(problem, on_policy=self.samples_actions) or self._environment(problem)
         # On a log a falling step size would take for ever to forget its first targets, so each pass is one batch.
-        batch = isinstance(problem.source, Log) and self.learning_rate is None
-        table = QTable.filled(env.first_pair, self.initial_q, batch)
-        rate, horizon = 1.0 if batch else self.learning_rate or 0.0, 1 / max(1 - problem.discount, 0.01)
-        step_size = StepSize(rate, horizon, not self.samples_actions, np.zeros(len(table.q)))
-        basic = EpsilonGreedyAgent(table, step_size, Trace.empty(problem.trace), problem.discount, epsilon or 0.0)
-        agent, q = self.agent(basic, env), table.q
+        batch, outfit = isinstance(problem.source, Log) and self.learning_rate is None, Outfit(self, env)
+        agent = self._agent(env, outfit, batch, problem.trace)
         if isinstance(env, Environment):
-            schedule = Schedule(env, epsilon, self.on_policy, may_stop=self.episodes is None)
-            env.train(schedule(agent), schedule)
-            q, epsilon = schedule.averaged(q), schedule.epsilon
-        elif batch:
-            env.steps = (env.steps if self.needs_episodes else env.steps.merged(self.samples_actions)).as_batch()
-            env.train(agent, _end_batch)
+            q = self._play(env, outfit, agent)
+            for rerun in env.reruns(self.runs - 1):
+                self._play(rerun, outfit, self._agent(rerun, outfit, batch, False))
         else:
-            env.train(agent)
+            q = self._replay(env, agent, batch)
         result = env.result(q, agent.step_size.counts.reshape(len(q), -1).sum(axis=1).astype(np.int64))
         if problem.trace:
             result = replace(result, trace=list(trace_lines(agent.trace, env.model, env.discount, self.next_value)))
-        return result.with_diagnostics(*self._whose_values(problem, epsilon) if env.model.has_choices else ())
+        return result.with_diagnostics(*self._whose_values(problem, outfit) if env.model.has_choices else ())
 
-    def _whose_values(self, problem: Problem, epsilon: float | None) -> Iterator[Diagnostic]:
+    def _environment(self, problem: Problem) -> Environment:
+        way = getattr(self, "exploration", None)
+        is_tuned = way is not None and getattr(self, SETS[way]) is None
+        return self.environment(
+            problem,
+            interleaved=not any(map(self.schedule, self.schedules)),  # whose counts go by one episode at a time
+            looks_ahead=self.samples_actions,
+            exploring_starts=self.starts == "anywhere" and is_tuned and (self.on_policy or way == "ucb"),
+            whole_episodes=self.whole_returns and not (is_tuned and self.learning_rate is None),
+            by_episode=self.runs > 1,
+        )
+
+    def _agent(self, env: Environment | Replay, outfit: Outfit, batch: bool, traced: bool) -> Any:
+        table, simpler = QTable.filled(env.first_pair, self.initial_q, batch), self.batch_agent if batch else None
+        step_size = outfit.step_size(
+            env, len(table.q) * (1 if simpler else self.tables), batch, not self.samples_actions
+        )
+        parts = (table, step_size, Trace.empty(traced), env.discount, outfit.explorer(env))
+        return simpler(*parts, ()) if simpler else self.agent_class(*parts, self.memory(env, table))
+
+    def _play(self, env: Environment, outfit: Outfit, agent: Any) -> Floats:
+        tuning = Tuning(env, self.learning_rate is None, outfit.amount is None, self.on_policy, env.is_open_ended)
+        env.train(tuning(agent), tuning if tuning.is_needed else None)
+        return _finite(tuning.averaged(agent.q))
+
+    def _replay(self, env: Replay, agent: Any, batch: bool) -> Floats:
+        if batch:
+            env.steps = (env.steps if self.multi_step else env.steps.merged(self.samples_actions)).as_batch()
+        env.train(agent, _end_batch if batch else None)
+        return _finite(agent.q)
+
+    def _whose_values(self, problem: Problem, outfit: Outfit) -> Iterator[Diagnostic]:
         follows_log = self.samples_actions and isinstance(problem.source, Log)
-        if self.on_policy and (follows_log or epsilon):
-            which = "made the log" if follows_log else f"explores with epsilon {epsilon:g}"
+        amount = (
+            0.01
+            if outfit.amount is None and self.starts == "start" and outfit.way == "epsilon-greedy"
+            else outfit.amount
+        )
+        if self.on_policy and (follows_log or (isinstance(amount, float) and amount and outfit.way != "ucb")):
+            which = "made the log" if follows_log else f"explores with {SETS[outfit.way]} {amount:g}"
             message = (
                 f"{self.name} gives the values of taking the best action once, then following the policy that {which}."
                 " For the optimum's, use q-learning."
@@ -69,11 +99,20 @@ class TabularLearner(Learner):
             yield warning("on-policy-values", message, ("algorithm",))
 
 
-class TabularController(TabularLearner, Controller):
+class TabularController(TabularLearner, ControllerOptions):
+    schedules = ControllerOptions.schedules
+
     def check(self, problem: Problem) -> Iterator[Diagnostic]:
         yield from super().check(problem)
-        if (self.replay or isinstance(problem.source, Log)) and (self.samples_actions or not self.on_policy):
-            yield from self.unused("on recorded steps", "epsilon")
+        if self.is_recorded(problem) and (self.samples_actions or not self.on_policy):
+            yield from self.unused("on recorded steps", "exploration", SETS[self.exploration])
+
+
+def _finite(q: Floats) -> Floats:
+    if not (np.abs(q) < 1e150).all():
+        message = "The estimates grew without limit, since each update overshoots. Lower `learning_rate`, or `lambda`."
+        raise SpecError(error("rate-too-high", message, ("algorithm", "learning_rate")))
+    return q
 
 
 def _end_batch(agent: Any) -> Any:
