@@ -4,14 +4,13 @@ Q(S, A) ← Q(S, A) + α [R + γ Σ_a π(a | S′) Q(S′, a) − Q(S, A)]
 """
 
 from spec_rl import Step
-from spec_rl_td.parts.agent import EpsilonGreedyAgent
+from spec_rl_td.parts.agent import TabularAgent
 from spec_rl_td.parts.learner import TabularController
 
 
-class ExpectedSarsaAgent(EpsilonGreedyAgent):
+class ExpectedSarsaAgent(TabularAgent[tuple[()]]):
     def update(self, step: Step) -> None:
-        q, best_next = self.table.q[step.pair], self.table.max[step.next_state]
-        expected_next = (1 - self.epsilon) * best_next + self.epsilon * self.table.mean(step.next_state)
+        q, expected_next = self.table.q[step.pair], self.explorer.expected(self.table, step.next_state)
         alpha = self.step_size.next(step)
         self.table.add(step.pair, alpha * (step.reward + self.gamma * expected_next - q))
         self.trace.note(step, q, alpha, expected_next)

@@ -4,11 +4,11 @@ Q(S, A) ← Q(S, A) + α [R + γ max_a Q(S′, a) − Q(S, A)]
 """
 
 from spec_rl import Step
-from spec_rl_td.parts.agent import EpsilonGreedyAgent
+from spec_rl_td.parts.agent import TabularAgent
 from spec_rl_td.parts.learner import TabularController
 
 
-class QLearningAgent(EpsilonGreedyAgent):
+class QLearningAgent(TabularAgent[tuple[()]]):
     def update(self, step: Step) -> None:
         q, best_next = self.table.q[step.pair], self.table.max[step.next_state]
         alpha = self.step_size.next(step)

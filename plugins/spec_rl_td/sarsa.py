@@ -4,11 +4,11 @@ Q(S, A) ← Q(S, A) + α [R + γ Q(S′, A′) − Q(S, A)]
 """
 
 from spec_rl import Step
-from spec_rl_td.parts.agent import EpsilonGreedyAgent
+from spec_rl_td.parts.agent import TabularAgent
 from spec_rl_td.parts.learner import TabularController
 
 
-class SarsaAgent(EpsilonGreedyAgent):
+class SarsaAgent(TabularAgent[tuple[()]]):
     def update(self, step: Step) -> None:
         q, next_q = self.table.q[step.pair], self.table.after(step)
         alpha = self.step_size.next(step)

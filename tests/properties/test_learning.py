@@ -23,7 +23,7 @@ def test_one_update_leaves_the_optimal_q_of_a_deterministic_model_unchanged(prob
     table.q[:], table.max[:] = exact.q, exact.values
     step_size = StepSize(data.draw(st.floats(0.1, 1)), 1, True, np.zeros(len(exact.q)))
     moved = (model.pair_state[pair], pair, model.reward[pair], model.successor[pair])
-    agent = QLearningAgent(table, step_size, Trace.empty(False), problem.discount, 0)
+    agent = QLearningAgent(table, step_size, Trace.empty(False), problem.discount, None, ())
     agent.update(spec_rl.Step(*moved, -1, False, True, 0, 1.0))
     assert table.q == pytest.approx(exact.q, abs=1e-12)
 
