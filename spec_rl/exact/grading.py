@@ -71,7 +71,11 @@ def baseline(problem: Problem, earned: Result | None, best: Result) -> Baseline:
 
 
 def earned_by(problem: Problem, policy: Policy) -> Result | None:
+    """A start with no finite value does not hide the other states' values."""
+    source = problem.model
+    if problem.discount == 1 and not (problem.horizon or source.default_start):
+        source = replace(source, default_start=True)
     try:
-        return evaluate(replace(problem, policy=policy, trace=False))
+        return evaluate(replace(problem, source=source, policy=policy, trace=False))
     except UnsolvableError:
         return None

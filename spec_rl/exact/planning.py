@@ -1,13 +1,15 @@
 """The optimum, or a policy's values, under any criterion."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from spec_rl.diagnostics import warning
+from spec_rl.diagnostics import Diagnostic, warning
 from spec_rl.exact.discounted import DiscountedSolver
 from spec_rl.exact.doubt import doubt_per_step
+from spec_rl.exact.failures import NoFiniteAnswerError
 from spec_rl.exact.horizon import backward_induction
 from spec_rl.exact.methods import Method, fastest
 from spec_rl.exact.record import Record
@@ -31,9 +33,24 @@ def evaluate(problem: Problem, tolerance: float | None = None) -> Result:
         choice = None
     if isinstance(problem.optimality, FiniteHorizon):
         return replace(_solve(problem, fastest, Tolerance(tolerance)), choice=choice)
-    result = optimize(replace(problem, source=follow(model, policy), policy=None), tolerance=tolerance)
+    try:
+        result = optimize(replace(problem, source=follow(model, policy), policy=None), tolerance=tolerance)
+    except NoFiniteAnswerError as failure:
+        raise NoFiniteAnswerError(*_laid_to_policy(problem, failure.diagnostics)) from None
+    result = replace(result, diagnostics=_laid_to_policy(problem, result.diagnostics))
     gain = result.gain or 0 if result.gains is None else spread(result.gains, model.first_pair)
     return replace(result, q=Bellman(model, problem.discount)(result.values).q - gain, choice=choice, eligible=None)
+
+
+def _laid_to_policy(problem: Problem, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """The model may well have the ending that a policy never takes."""
+    chosen = problem.policy is not None and problem.model.has_choices
+    return [
+        replace(one, message=f"{one.message} This is under the policy, so other actions may do.", at=("policy",))
+        if chosen and one.code.startswith("no-finite")
+        else one
+        for one in diagnostics
+    ]
 
 
 def bound_from_one_backup(problem: Problem, result: Result, optimized: bool) -> float | None:

@@ -51,7 +51,8 @@ class Record:
             assert q is not None
             pair = choice[state]
             action = model.action_of(pair) if pair >= 0 else "a mix"
-            template = "round {round}: V({state}) = {value} under {action}"
+            worth = "is not finite" if np.isnan(values[state]) else "= {value}"
+            template = "round {round}: V({state}) " + worth + " under {action}"
             facts = {"round": self._done["round"], "state": model.states[state], "action": action}
             amounts = {"value": float(values[state])}
             if better[state] != pair:

@@ -39,10 +39,10 @@ def policy_rounds(problem: Problem, rounds: int | None, tolerance: float | None 
     while True:
         try:
             earned = evaluate(replace(problem, policy=policy, trace=False))
-        except NoFiniteAnswerError as failure:
+        except NoFiniteAnswerError:
             if rounds is None:  # only the optimum was asked for
                 return optimize(problem, policy_iteration, tolerance).with_note(NO_START)
-            raise type(failure)(*(replace(one, at=("policy",)) for one in failure.diagnostics)) from None
+            raise
         held = first_flagged(policy.probability == 1, model.first_pair)
         better = _improved(problem, earned, held)
         assert earned.q is not None
@@ -93,6 +93,6 @@ def _unfinished(problem: Problem, result: Result, solve: Callable[[Problem], Res
             one.values if one.gain is None else np.array(one.gain if one.gains is None else one.gains)
             for one in (result, truth)
         )
-        if not (np.isnan(theirs) & ~np.isnan(ours)).any():
+        if (np.isnan(theirs) == np.isnan(ours)).all():
             bound = magnitude(ours - theirs) + (truth.error_bound or 0)
     return replace(result, error_bound=bound, trace=record.lines, work=record.work).with_findings(Unfinished())

@@ -180,7 +180,7 @@ class Environment:
             self._record(math.nan)
             self._close_ledger(np.asarray(q, float))
         work = f"{plural(self.total.steps, 'step')} in {plural(self.total.begun, 'episode')}"
-        remedy = "Simulate more, or let episodes start anywhere,"
+        remedy = "Explore or simulate more" + ("" if self.anywhere else ", or let episodes start anywhere,")
         return learned(self.model, self.discount, q, visits, self._evaluates, work, remedy).with_findings(self._curve())
 
     @cached_property

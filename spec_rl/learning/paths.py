@@ -10,14 +10,17 @@ from spec_rl.problem import Log, Model
 from spec_rl.problem.arrays import offsets
 
 
-def as_log(model: Model, paths: list[list[str]], seed: int) -> Log:
-    """Each move takes the one action that leads there, and earns its reward, which rules may leave to a draw."""
+def as_log(model: Model, paths: list[list[str]], seed: int, narrowed: bool) -> Log:
+    """Each move takes the one action that leads there, and earns its reward, which rules may leave to a draw.
+
+    A model that is `narrowed` has only the edges that a policy takes.
+    """
     faults: list[Diagnostic] = []
     steps, random = [], np.random.default_rng(seed)
     for number, path in enumerate(paths):
         for place, move in enumerate(pairwise(path)):
             try:
-                steps.append(_step(model, move, ("algorithm", "replay", number, place + 1), random))
+                steps.append(_step(model, move, ("algorithm", "replay", number, place + 1), random, narrowed))
             except SpecError as failure:
                 faults += failure.diagnostics
                 break
@@ -35,7 +38,9 @@ def as_log(model: Model, paths: list[list[str]], seed: int) -> Log:
     )
 
 
-def _step(model: Model, move: tuple[str, str], key: Key, random: np.random.Generator) -> tuple[int, float]:
+def _step(
+    model: Model, move: tuple[str, str], key: Key, random: np.random.Generator, narrowed: bool
+) -> tuple[int, float]:
     state, successor = model.states.find_all(move)
     if min(state, successor) < 0:
         name = move[0] if state < 0 else move[1]
@@ -49,7 +54,8 @@ def _step(model: Model, move: tuple[str, str], key: Key, random: np.random.Gener
             ways[pair, float(sure[pair] + extra[outcome])] += outcomes.probability[outcome]
     between = f"from {quoted(move[0])} to {quoted(move[1])}"
     if not ways:
-        raise SpecError(error("invalid-replay", f"No edge leads {between}. Correct the path, or add the edge.", key))
+        edge, remedy = ("edge that the policy takes", "the policy") if narrowed else ("edge", "add the edge")
+        raise SpecError(error("invalid-replay", f"No {edge} leads {between}. Correct the path, or {remedy}.", key))
     if len({pair for pair, _ in ways} if model.lazy_payouts else ways) > 1:
         actions = listing(sorted({model.action_of(pair) for pair, _ in ways}))
         message = f"Several edges lead {between} (by {actions}). Write the episodes, with their actions, as a [log]."

@@ -43,7 +43,7 @@ class Replay:
         self.discount, self._evaluates, self._on_policy = problem.discount, evaluates, on_policy or evaluates
         if paths:
             self.model = follow(problem.model, problem.policy) if evaluates else problem.model
-            log, self._counted = as_log(self.model, paths, seed), None
+            log, self._counted = as_log(self.model, paths, seed, evaluates and problem.model.has_choices), None
             pair = self.model.find_pairs(log.state, log.choices.pair_action[log.pair])
         else:
             log = replace(problem.log, action=None) if evaluates else problem.log

@@ -26,6 +26,6 @@ def save_curves(report: Report, path: Path) -> None:
     from spec_rl.output.tables import write_frames
 
     if (curves := Solutions(report.results).curves()) is None:
-        message = "No learner finished an episode on a model, so there are no curves. Name one, as in `-a q-learning`."
+        message = "There are no curves: they need a learner that plays its own episodes, not a log's or a replay's."
         raise SpecError(error("unsupported", message, Place(str(path))))
     write_whole(path, partial(write_frames, iter([curves]), path))

@@ -75,7 +75,9 @@ def _marks(result: Solution) -> dict[str, str]:
         "interval": interval(result.start_interval),
         "value error": figure(grade.value_error, 3) if grade else bound,
         "policy loss": figure(grade.policy_loss, 3) if grade and result.optimized else "-",
-        "episode's reward while learning": figure(curve.mean_reward, 4) if curve else "-",
+        f"episode's {'cost' if result.minimized else 'reward'} while learning": figure(curve.mean_reward, 4)
+        if curve
+        else "-",
         "work": result.work or "-",
     }
 

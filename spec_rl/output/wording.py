@@ -50,7 +50,7 @@ def _trust(result: Solution) -> str:
     if result.finding(Unfinished):
         bound, subject = result.error_bound, "values are" if result.gain is None else "the gain is"
         off = (
-            "There is no finite answer to compare it with"
+            "Not every value is finite, so there is no telling how far off it is"
             if bound is None
             else f"Against the exact answer, {subject} off by up to {figure(bound, 3)}"
         )

@@ -6,9 +6,10 @@ from typing import Any
 
 import tomli
 
-from spec_rl.diagnostics import Key, SpecError, Where, error, quoted, suggestion
+from spec_rl.diagnostics import Key, SpecError, Where, error, listing, quoted
 from spec_rl.extension.registry import installed
 from spec_rl.spec.document import Document
+from spec_rl.spec.validation import key_suggestion
 
 OptionsOf = Callable[[str], Collection[str] | None]
 """An algorithm's options, or `None` for one that is unknown, which validation will report."""
@@ -53,7 +54,9 @@ def with_value(document: Document, key: str, value: Any, options_of: OptionsOf, 
     known = [options_of(str(entry["name"])) if isinstance(entry, dict) else None for entry in entries]
     offered = [() if options is None else ["name", *options] for options in known]
     if None not in known and not any(option in options for options in offered):
-        hint = suggestion(option, [name for options in offered for name in options])
+        owners = [name for name in installed().algorithms if option in (options_of(name) or ())]
+        hint = key_suggestion(option, [name for options in offered for name in options])
+        hint = f" It belongs to {listing(owners)}." if owners else hint
         message = (
             f"No algorithm of this spec has the option {quoted(option)}.{hint or ' See `spec-rl algorithms NAME`.'}"
         )

@@ -14,6 +14,7 @@ from spec_rl.spec.keys import top_level_keys
 from spec_rl.spec.types import TAG
 
 M = TypeVar("M", bound=BaseModel)
+SYMBOLS = {"alpha": "learning_rate", "gamma": "discount", "n": "steps", "tau": "temperature", "c": "bonus"}
 Number = Callable[[str, Key], float]
 """Works out a formula of the parameters."""
 
@@ -109,12 +110,19 @@ def _given(value: Any) -> str:
     return f", not {quoted(value) if isinstance(value, str) else str(value).lower()[:40]}"
 
 
+def key_suggestion(name: str, known: list[str]) -> str:
+    """A textbook's symbol looks nothing like its key."""
+    if (meant := SYMBOLS.get(name.casefold())) == "discount":
+        return ' Did you mean "discount", at the top level?'
+    return f" Did you mean {quoted(meant)}?" if meant and meant in known else suggestion(name, known)
+
+
 def _unknown_key(key: Key, known: list[str]) -> Diagnostic:
     name = str(key[-1])
     if len(key) > 1 and name in top_level_keys():
         hint = " It belongs at the top level: in TOML, move it above the first [table]."
     else:
-        hint = suggestion(name, known) or f" The keys here are {listing(known, 20)}."
+        hint = key_suggestion(name, known) or f" The keys here are {listing(known, 20)}."
     return error("unknown-key", f"{quoted(name)} is not a key here.{hint}", key)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import spec_rl
-from support import ROOMS, SPECS, answer, episodes, fault, model, run
+from support import ROOMS, SPECS, answer, codes, episodes, fault, model, run
 
 ARMS = model(*[("s", arm, "end", 1, reward) for arm, reward in zip("abc", (0, 1, 2))], discount=1, terminal=["end"])
 CORRIDOR = model(
@@ -144,3 +144,33 @@ def test_a_planner_has_no_curves(write):
 )
 def test_what_cannot_be_done_is_refused(spec, method, options, code):
     assert fault(spec, method, **options).code == code
+
+
+STUCK = model(
+    *[("A", "stay", "A", 1, -1), ("A", "go", "B", 1, -1), ("B", "go", "T", 1, -1)],
+    discount=1,
+    terminal=["T"],
+    policy={"A": "stay", "B": "go"},
+)
+
+
+def test_a_round_on_a_policy_that_never_ends_claims_no_distance():
+    found = answer(STUCK, "policy-iteration", sweeps=1, trace=True)
+    assert found["error_bound"] is None and "V(A) is not finite" in found["trace"][0]["text"]
+
+
+def test_a_policy_that_never_ends_is_blamed_and_keeps_its_other_values():
+    started = {**STUCK, "model": {**STUCK["model"], "start": "A"}}
+    assert "under the policy" in fault(started, "policy-evaluation").message
+    assert answer(started, "policy-iteration")["baseline"]["values"] == {"A": None, "B": -1, "T": 0}
+
+
+@pytest.mark.parametrize(("epsilon", "warned"), [("max(0.3, 0.9 ** episode)", True), ("0.99 ** episode", False)])
+def test_exploration_that_never_fades_is_in_the_values(epsilon, warned):
+    found = spec_rl.solve(CORRIDOR, "sarsa", epsilon=epsilon, episodes=1000)
+    assert ("on-policy-values" in codes(found.diagnostics)) == warned
+
+
+def test_a_textbooks_symbol_points_to_its_key():
+    assert '"learning_rate"?' in fault(ARMS, "sarsa", alpha=0.1).message
+    assert "value-iteration" in run("solve", ROOMS, "--set", "algorithm.sweeps=2").stderr

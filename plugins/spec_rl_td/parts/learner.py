@@ -9,8 +9,10 @@ import numpy as np
 from spec_rl import Diagnostic, Environment, Log, Problem, Replay, Result, SpecError, error, warning
 from spec_rl.numerics import Floats, per_run
 from spec_rl_td.parts.agent import TabularAgent
+from spec_rl_td.parts.exploration import Explorer
 from spec_rl_td.parts.options import SETS, ControllerOptions, LearnerOptions
 from spec_rl_td.parts.outfit import Outfit
+from spec_rl_td.parts.rates import Tabulated
 from spec_rl_td.parts.table import QTable
 from spec_rl_td.parts.trace import Trace, trace_lines
 from spec_rl_td.parts.tuning import Tuning
@@ -50,7 +52,9 @@ class TabularLearner(LearnerOptions):
         result = env.result(q, agent.step_size.counts.reshape(len(q), -1).sum(axis=1).astype(np.int64))
         if problem.trace:
             result = replace(result, trace=list(trace_lines(agent.trace, env.model, env.discount, self.next_value)))
-        return result.with_diagnostics(*self._whose_values(problem, outfit) if env.model.has_choices else ())
+        return result.with_diagnostics(
+            *self._whose_values(problem, outfit, agent.explorer) if env.model.has_choices else ()
+        )
 
     def _environment(self, problem: Problem) -> Environment:
         way = getattr(self, "exploration", None)
@@ -83,13 +87,12 @@ class TabularLearner(LearnerOptions):
         env.train(agent, _end_batch if batch else None)
         return _finite(agent.q)
 
-    def _whose_values(self, problem: Problem, outfit: Outfit) -> Iterator[Diagnostic]:
-        follows_log = self.samples_actions and isinstance(problem.source, Log)
-        amount = (
-            0.01
-            if outfit.amount is None and self.starts == "start" and outfit.way == "epsilon-greedy"
-            else outfit.amount
-        )
+    def _whose_values(self, problem: Problem, outfit: Outfit, explorer: Explorer) -> Iterator[Diagnostic]:
+        follows_log, amount = self.samples_actions and isinstance(problem.source, Log), outfit.amount
+        if isinstance(rate := explorer[0], Tabulated):  # a formula matters if it has not faded by the end
+            amount = round(float(rate.upcoming(int(rate.counts.argmax()))), 2)
+        elif amount is None and self.starts == "start" and outfit.way == "epsilon-greedy":
+            amount = 0.01
         if self.on_policy and (follows_log or (isinstance(amount, float) and amount and outfit.way != "ucb")):
             which = "made the log" if follows_log else f"explores with {SETS[outfit.way]} {amount:g}"
             message = (

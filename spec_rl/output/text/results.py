@@ -36,9 +36,10 @@ def _spec(spec: SpecReport) -> str:
         rows = summarise(results)
         table = aligned(summaries.sweep_table(rows[:SWEEP_ROWS], first))
         traces = [_trace(result, f"Trace of {result.algorithm} at {result.sweep}") for result in results]
-        return paragraphs(
-            heading, *traces, table, [f"{len(results):,} runs. Save every state of each with --output FILE."]
-        )
+        notes = [f"{len(results):,} runs. Save every state of each with --output FILE."]
+        if any(kind == "curve" for row in rows for kind, _ in row.beside):
+            notes.append("The mean total and RMS error are over all of a learner's `runs`. All else is its first's.")
+        return paragraphs(heading, *traces, table, notes)
     if len(results) == 1:
         return paragraphs(
             heading,

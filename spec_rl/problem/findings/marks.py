@@ -48,7 +48,8 @@ class Curve(Finding):
         for name, mean in (figures | {"start_value": self.start_value}).items():
             columns[name] = mean + 0.0
             if self.margins:
-                columns |= {f"{name}_low": mean - self.margins[name], f"{name}_high": mean + self.margins[name]}
+                low = np.maximum(mean - self.margins[name], 0 if name in ("steps", "rms_error") else -np.inf)
+                columns |= {f"{name}_low": low, f"{name}_high": mean + self.margins[name]}
         return columns
 
     def summary(self, context: FindingContext) -> Iterator[str]:
