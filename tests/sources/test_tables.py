@@ -126,7 +126,7 @@ def test_the_cells_that_are_clear_decide_how_the_others_are_read(log, separator,
         ('{"episode": 1, "state": "a", "reward": 1}\n\n{"episode": 1,\n', "JSON object", (3, 1)),
         ("episode,state,reward\n", "no rows", (None, None)),
         (b"PK\x03\x04\x00\x00\x81\x8d", "Save it as .xlsx", (None, None)),
-        (gzip.compress(CLEAN.encode())[:-9], "damaged", (None, None)),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "damaged", (None, None)),
         (parquet(FRAME)[:-20], "cannot be read", (None, None)),
     ],
 )
