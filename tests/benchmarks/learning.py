@@ -53,6 +53,7 @@ def our_rate(pairs, name, options):
 if __name__ == "__main__":
     models = {"maze(8)": maze(8), "garnet(1000)": garnet(1000), "garnet(100000)": garnet()}
     row("millions of updates a second", *models)
-    row("mdplib", *(f"{mdplib_rate(pairs, STEPS // 2) / 1e6:.1f}" for pairs in models.values()))
+    steps = (STEPS, STEPS, STEPS // 2)
+    row("mdplib", *(f"{rate / 1e6:.1f}" for rate in map(mdplib_rate, models.values(), steps)))
     for label in sys.argv[1:] or LEARNERS:
         row(label, *(f"{our_rate(pairs, *LEARNERS[label]) / 1e6:.1f}" for pairs in models.values()))
