@@ -44,4 +44,4 @@ class DynaQ(TabularController):
     planning_steps: int = Field(5, ge=0, le=10_000, description="The recalled steps after each real one.")
 
     def memory(self, env: Environment | Replay, table: QTable) -> tuple[Experience, int]:
-        return Experience.empty(env, env.seed), self.planning_steps
+        return Experience.empty(env), self.planning_steps

@@ -7,7 +7,7 @@ from spec_rl.cli import shared
 from spec_rl.cli.progress import progress
 from spec_rl.diagnostics import SpecError
 from spec_rl.output import json, saving
-from spec_rl.output.files import require_writable
+from spec_rl.output.files import TABLES, require_writable
 from spec_rl.output.text import results
 from spec_rl.pipeline.batch import Report, Request, planned_documents, run_specs
 from spec_rl.pipeline.status import exit_status
@@ -45,7 +45,7 @@ def command(
     """Solve specs, and show the answers. A PATH is a file, a folder, or - for standard input."""
     if output and output.suffix.lower() not in saving.SUFFIXES:
         raise click.BadParameter(f"the name must end in {', '.join(saving.SUFFIXES)}", param_hint="--output")
-    if curves and (curves.suffix.lower() not in saving.TABLES or (output and output.resolve() == curves.resolve())):
+    if curves and (curves.suffix.lower() not in TABLES or (output and output.resolve() == curves.resolve())):
         raise click.BadParameter("the name must be its own, and end in .csv or .parquet", param_hint="--curves")
     found, request, report = (
         find_specs(paths),

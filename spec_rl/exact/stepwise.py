@@ -20,9 +20,9 @@ NO_START = "The spec's policy has no finite value, so the rounds began from one 
 
 def value_sweeps(problem: Problem, sweeps: int) -> Result:
     """From 0, each sweep backs up every state from the values of the sweep before. The policy is greedy in the last."""
-    model, record = problem.model, Record(problem.trace)
-    values = _swept(Bellman(model, problem.discount), sweeps, record)
-    backup = Bellman(model, problem.discount)(values)
+    bellman, record = Bellman(problem.model, problem.discount), Record(problem.trace)
+    values = _swept(bellman, sweeps, record)
+    backup = bellman(values)
     return _unfinished(problem, Result(values, q=backup.q, choice=backup.choice), optimize, record)
 
 

@@ -11,6 +11,8 @@ from spec_rl.diagnostics import Place, SpecError, error
 from spec_rl.sources.build import input_files
 from spec_rl.spec.document import Document
 
+TABLES = (".csv", ".parquet")
+
 
 def require_writable(path: Path, documents: Iterable[Document] = ()) -> None:
     """Refuse, before any work is done, a path that is an input or cannot be written as a plain file."""

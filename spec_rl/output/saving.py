@@ -5,11 +5,10 @@ from pathlib import Path
 
 from spec_rl.diagnostics import Place, SpecError, error
 from spec_rl.output import json
-from spec_rl.output.files import write_whole
+from spec_rl.output.files import TABLES, write_whole
 from spec_rl.pipeline.batch import Report
 from spec_rl.pipeline.solution import Solutions
 
-TABLES = (".csv", ".parquet")
 SUFFIXES = (".json", *TABLES)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from spec_rl.diagnostics import Place, SpecError, error
-from spec_rl.output.files import write_whole
+from spec_rl.output.files import TABLES, write_whole
 from spec_rl.pipeline.frames import named
 from spec_rl.questions.columns import Columns
 from spec_rl.sources.tables.guard import RUNS_AS_FORMULA
@@ -19,7 +19,7 @@ PLAIN_NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
 def require_table_name(path: Path, *others: str) -> Path:
-    if path.suffix.lower() not in (suffixes := (".csv", ".parquet", *others)):
+    if path.suffix.lower() not in (suffixes := (*TABLES, *others)):
         raise SpecError(error("cannot-write", f"The name must end in {', '.join(suffixes)}.", Place(str(path))))
     return path
 

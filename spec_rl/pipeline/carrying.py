@@ -43,7 +43,7 @@ def _carried(old: Policy, new: Policy, problem: Problem, match: Match) -> tuple[
     pair = match.every_pair[pair]
     kept = Chances(stage, pair, weight).take(pair >= 0)
     if not isinstance(problem.source, Log) and (staged := problem.source.staged):
-        offered = staged.stage[staged.model.pair_state] * np.int64(len(choices.pair_action)) + staged.pair
+        offered = staged.pair_keys(len(choices.pair_action))
         kept = kept.take(np.isin(kept.stage * len(choices.pair_action) + kept.pair, offered))
     covered, best = np.zeros((horizon or 1, len(choices.states)), bool), new.listed()
     covered[kept.stage, choices.pair_state[kept.pair]] = True

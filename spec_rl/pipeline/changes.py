@@ -95,7 +95,7 @@ def _still_best(problem: Problem, result: Solution, stage: Ints, pair: Ints) -> 
         ahead = np.where(
             staged.model.terminal & (staged.stage < staged.horizon), 0, later[staged.stage - 1, staged.state]
         )
-        keys = staged.stage[staged.model.pair_state] * np.int64(len(model.reward)) + staged.pair
+        keys = staged.pair_keys(len(model.reward))
         by_key = dict(zip(keys.tolist(), bellman(ahead).q.tolist()))
         q = np.array([by_key.get(key, np.nan) for key in (stage * len(model.reward) + pair).tolist()])
     else:

@@ -93,6 +93,10 @@ class Staged(NamedTuple):
         table[self.stage, self.state] = figures
         return table[:-1]
 
+    def pair_keys(self, pairs: int) -> Ints:
+        """For each unrolled pair, `stage * pairs + pair`."""
+        return self.stage[self.model.pair_state] * np.int64(pairs) + self.pair
+
     def pairs_by_stage(self, choice: Ints) -> Ints:
         return self.by_stage(np.where(choice < 0, -1, self.pair[choice]).astype(np.int32), -1)
 
@@ -175,6 +179,10 @@ class Model(Choices):
     def unrolled(self) -> "Model":
         """With a state for each stage, if it changes with the stage."""
         return self.staged.model if self.staged else self
+
+    def paid_by_outcome(self) -> Floats:
+        """Each outcome's own reward, or else its pair's."""
+        return spread(self.reward, self.first_outcome) if self.outcome_reward is None else self.outcome_reward
 
     @cached_property
     def payouts(self) -> Payouts:

@@ -45,13 +45,12 @@ def export(subject: Subject) -> Export:
     def with_loops(column: Any, of_loops: Any) -> Any:
         return np.append(column, np.broadcast_to(of_loops, len(loops)))
 
-    paid = spread(model.reward, first) if model.outcome_reward is None else model.outcome_reward
     columns: Columns = {
         "from": (model.states, with_loops(spread(model.pair_state, first), loops)),
         "action": (actions, with_loops(spread(model.pair_action, first), actions.find(sole_action()[0]))),
         "to": (model.states, with_loops(model.successor, loops)),
         "probability": with_loops(model.probability, 1),
-        "reward": with_loops(paid, 0),
+        "reward": with_loops(model.paid_by_outcome(), 0),
     }
     titles = titled(subject.questions.measures, [*columns, "state", "next_state"])
     for title, quantity in zip([one for parts in titles.values() for one in parts], subject.questions.quantities):

@@ -30,8 +30,7 @@ class Moves(NamedTuple):
 
     @classmethod
     def of_model(cls, model: Model, further: Mapping[str, Array]) -> "Moves":
-        first, paid = model.first_outcome, model.outcome_reward
-        columns = {"reward": spread(model.reward, first) if paid is None else paid, **further}
+        first, columns = model.first_outcome, {"reward": model.paid_by_outcome(), **further}
         taken = spread(model.pair_state, first), spread(model.pair_action, first)
         return cls(model.states, model.actions, *taken, model.successor, columns)
 

@@ -141,3 +141,8 @@ def _stacked(parts: list[Lookup], names: list[str] | None, key: Key) -> Lookup:
         ]
         values[np.ix_(*cells)] = part.values
     return Lookup(values, [names, *axes])
+
+
+def name_of(path: Key) -> str:
+    """Of one of the `numbers`."""
+    return ".".join(map(str, path))

@@ -27,12 +27,12 @@ class Experience(NamedTuple):
     random: Ints
 
     @classmethod
-    def empty(cls, env: Environment | Replay, seed: int) -> "Experience":
+    def empty(cls, env: Environment | Replay) -> "Experience":
         pairs, states = int(env.first_pair[-1]), len(env.first_pair) - 1
         room = 1 if env.model.is_deterministic else min(max(MOST_IN_ALL // pairs, 1), MOST_OUTCOMES)
         outcomes = np.empty((pairs, 1 << (room.bit_length() - 1), 2)), np.zeros(pairs, np.uint8)
         lists = np.empty(states, np.uint32), np.empty(pairs, np.uint32), np.zeros(states + 1, np.int64)
-        random = np.random.default_rng(seed).integers(2**32, size=1)
+        random = np.random.default_rng(env.seed).integers(2**32, size=1)
         return cls(env.first_pair, np.zeros(pairs, np.int64), *outcomes, *lists, random)
 
     def add(self, step: Step) -> None:

@@ -15,7 +15,7 @@ from spec_rl_td.parts.outfit import Outfit
 from spec_rl_td.parts.rates import Tabulated
 from spec_rl_td.parts.table import QTable
 from spec_rl_td.parts.trace import Trace, trace_lines
-from spec_rl_td.parts.tuning import Tuning
+from spec_rl_td.parts.tuning import EPSILON, LAST, Tuning
 
 
 class TabularLearner(LearnerOptions):
@@ -92,7 +92,7 @@ class TabularLearner(LearnerOptions):
         if isinstance(rate := explorer[0], Tabulated):  # a formula matters if it has not faded by the end
             amount = round(float(rate.upcoming(int(rate.counts.argmax()))), 2)
         elif amount is None and self.starts == "start" and outfit.way == "epsilon-greedy":
-            amount = 0.01
+            amount = LAST * EPSILON
         if self.on_policy and (follows_log or (isinstance(amount, float) and amount and outfit.way != "ucb")):
             which = "made the log" if follows_log else f"explores with {SETS[outfit.way]} {amount:g}"
             message = (

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Key, Place, SpecError, error, quoted, suggestion
-from spec_rl.questions.sensitivity.study import NAMED, Point, Study, name_of
+from spec_rl.questions.sensitivity.study import NAMED, Point, Study
+from spec_rl.sources.parameters import name_of
 
 STRETCHES = 16
 """A change that is undone within one of these is missed."""

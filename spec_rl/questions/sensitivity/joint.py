@@ -8,7 +8,8 @@ import numpy as np
 
 from spec_rl.diagnostics import SpecError
 from spec_rl.numerics import Floats
-from spec_rl.questions.sensitivity.study import NAMED, Point, Study, name_of
+from spec_rl.questions.sensitivity.study import NAMED, Point, Study
+from spec_rl.sources.parameters import name_of
 
 
 class Draws(NamedTuple):

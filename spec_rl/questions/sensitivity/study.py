@@ -98,10 +98,6 @@ class Study:
         return document
 
 
-def name_of(path: Key) -> str:
-    return ".".join(map(str, path))
-
-
 def _solved(kept: Solution | None, problem: SpecProblem, algorithm: Algorithm) -> Point:
     if isinstance(problem.source, Model):  # their warning would not be shown
         problem = replace(problem, source=replace(problem.source, clips=()))

@@ -8,8 +8,9 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, Key
 from spec_rl.problem.naming import plain
-from spec_rl.questions.sensitivity.study import Point, Study, name_of
+from spec_rl.questions.sensitivity.study import Point, Study
 from spec_rl.sources.formula.mentions import mentions
+from spec_rl.sources.parameters import name_of
 
 SHARE = 0.1
 ENDS = np.array([0.025, 0.975])

@@ -10,7 +10,7 @@ from spec_rl.diagnostics import Diagnostic, Key, SpecError, error, quoted, sugge
 from spec_rl.problem.arrays import Floats
 from spec_rl.sources.formula.parser import Parser
 from spec_rl.sources.formula.scope import Scope
-from spec_rl.sources.parameters import Parameters
+from spec_rl.sources.parameters import Parameters, name_of
 from spec_rl.sources.rules.continuous import LAWS
 from spec_rl.spec.document import dotted, leaves
 
@@ -18,7 +18,6 @@ from spec_rl.spec.document import dotted, leaves
 class Uncertain(NamedTuple):
     law: str
     arguments: list[float]
-    key: Key
 
     def quantile(self, share: Floats) -> Floats:
         return np.broadcast_to(LAWS[self.law].quantile(share, *map(np.array, self.arguments)), share.shape)
@@ -28,10 +27,10 @@ def build_uncertainty(
     given: Mapping[str, Any], parameters: Parameters, faults: list[Diagnostic]
 ) -> dict[Key, Uncertain]:
     """By the path of a number in `[parameters]`."""
-    found, paths = {}, {".".join(map(str, path)): path for path in parameters.numbers()}
+    found, paths = {}, {name_of(path): path for path in parameters.numbers()}
     for key, text in leaves(given, ("uncertainty",)):
         try:
-            if (name := ".".join(map(str, key[1:]))) not in paths:
+            if (name := name_of(key[1:])) not in paths:
                 hint = suggestion(name, paths) or " Add it there."
                 if inner := next((other for other in paths if other.startswith(f"{name}.")), None):
                     hint = f" Give each entry its own draw, as in `{inner}`."
@@ -59,4 +58,4 @@ def _uncertain(text: Any, key: Key, scope: Scope) -> Uncertain:
     with np.errstate(all="ignore"):
         if not law.valid(*map(np.array, arguments)):
             parser.refuse(call, f"`{name}` needs {law.needs}, and gets {', '.join(f'{one:g}' for one in arguments)}.")
-    return Uncertain(name, arguments, key)
+    return Uncertain(name, arguments)
