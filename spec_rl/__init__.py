@@ -1,6 +1,6 @@
 """Solve tabular reinforcement-learning problems, and logs of episodes, from a spec."""
 
-from spec_rl.asking import explain, export, forecast, sensitivity, simulate
+from spec_rl.asking import explain, export, forecast, report, sensitivity, simulate
 from spec_rl.diagnostics import Diagnostic, Place, PluginError, SpecError, error, listing, plural, quoted, warning
 from spec_rl.extension.algorithm import Algorithm, Confidence, Planner, Sampler, Supports
 from spec_rl.extension.hooks import hookimpl
@@ -70,6 +70,7 @@ __all__ = [
     "plural",
     "quoted",
     "read_log",
+    "report",
     "run",
     "sensitivity",
     "simulate",

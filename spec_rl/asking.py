@@ -9,18 +9,22 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from spec_rl.pipeline.api import Overrides, Spec, loaded
+from spec_rl.diagnostics import Diagnostic, SpecError, missing_extra
+from spec_rl.pipeline.api import Overrides, Spec, document_of, loaded
 from spec_rl.pipeline.loading import located
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Problem
 
 if TYPE_CHECKING:
+    from spec_rl.output.report.page import Page
+    from spec_rl.pipeline.batch import Request
     from spec_rl.questions.explain import Explanation
     from spec_rl.questions.export import Export
     from spec_rl.questions.forecast import Forecast
     from spec_rl.questions.sensitivity import Sensitivity
     from spec_rl.questions.simulate import Simulation
     from spec_rl.questions.subject import Subject
+    from spec_rl.spec.discovery import Found
 
 Followed = str | Solution | Mapping[str, Any] | None
 """A policy's name; or a result, or a table as in `[policies]`."""
@@ -106,6 +110,41 @@ def export(spec: Spec | Problem, output: Output, *, overrides: Overrides = None)
         exported = export(subject)
         write_export(exported, Path(output))
         return exported
+
+
+def report(
+    spec: Spec, output: Output | None = None, *, draws: int | None = None, jobs: int = 1, overrides: Overrides = None
+) -> Page:
+    """The HTML page, which a notebook shows whole. `output` saves it."""
+    from spec_rl.pipeline.batch import Request
+    from spec_rl.spec.discovery import Found
+
+    request = Request("report", assignments=list((overrides or {}).items()), jobs=jobs)
+    page, diagnostics = reported(Found([document_of(spec)]), request, None if output is None else Path(output), draws)
+    if page is None:
+        raise SpecError(*diagnostics)
+    return page
+
+
+def reported(
+    found: Found, request: Request, output: Path | None, draws: int | None
+) -> tuple[Page | None, list[Diagnostic]]:
+    """If every run fails there is no page, and an earlier one is left as it is."""
+    from spec_rl.output.files import require_writable
+    from spec_rl.output.report import can_draw
+    from spec_rl.pipeline.batch import planned_documents, run_specs
+
+    if not can_draw():
+        raise missing_extra("A report needs", "report")
+    from spec_rl.output.report.page import page
+
+    if output:
+        require_writable(output, planned_documents(found, request))
+    solved = run_specs(found, request)
+    written = page(solved, request, draws) if solved.results else None
+    if written and output:
+        written.save(output)
+    return written, solved.diagnostics
 
 
 @contextmanager

@@ -29,6 +29,16 @@ def figures(values: Iterable[float], digits: int = DIGITS) -> list[str]:
     ]
 
 
+def each_figure(values: Any, digits: int = DIGITS) -> list[str]:
+    """Each with its own number of decimals."""
+    numbers, style = np.asarray(values, float), f"z.{digits}g"
+    texts = [format(value, style) for value in numbers.tolist()]
+    for index in np.flatnonzero(~(np.abs(numbers) < 10**digits - 1)).tolist():
+        value = numbers[index]
+        texts[index] = f"{value:.0f}" if abs(value) < 1e12 else figure(value, digits)
+    return texts
+
+
 def supported(values: Any, errors: Any) -> Any:
     """Without the digits that their error bounds leave in doubt."""
     with np.errstate(all="ignore"):

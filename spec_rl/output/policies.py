@@ -1,93 +1,214 @@
-"""A policy in the shape of its problem: ranges of one variable, a table of two, or arrows on a map."""
+"""A policy in the shape of its problem: its action at each stage and state, as rules or as a table."""
 
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import groupby, islice, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.figures import UNKNOWN, figures
+from spec_rl.diagnostics import plural
 from spec_rl.pipeline.solution import Solution
-from spec_rl.problem import Model
-from spec_rl.problem.arrays import Array, Ints
+from spec_rl.problem import Names, Policy
+from spec_rl.problem.arrays import Array, Flags, Ints, first_largest, per_run, sort_order
 from spec_rl.problem.names import label
+from spec_rl.problem.naming import mixed_actions
 
-ARROWS = {"up": "↑", "down": "↓", "left": "←", "right": "→"}
-
-
-def drawing_of(result: Solution) -> tuple[str, ...] | None:
-    return result.choices.drawing if isinstance(result.choices, Model) else None
-
-
-def grid_cells(drawing: tuple[str, ...], result: Solution) -> Ints:
-    """The state of each cell of the map, or -1."""
-    names = (f"row={row},col={column}" for row in range(len(drawing)) for column in range(len(drawing[0])))
-    return result.states.find_all(names).reshape(len(drawing), -1)
+BY_CHANCE, TERMINAL, UNKNOWN = -3, -2, -1
+"""What stands in place of an action."""
+NO_ACTION = ["(by chance)", "(terminal)", "(unknown)"]
+Meanings = Mapping[str, Mapping[str, Mapping[str, str]]]
+"""By variable and value, the entry of each parameter that it picks."""
 
 
-def arrows(drawing: tuple[str, ...], result: Solution) -> list[str]:
-    """A cell that is not plain floor keeps its letter, beside its arrow."""
-    policy, rows = result.policy, []
-    assert policy is not None
-    for letters, states in zip(drawing, grid_cells(drawing, result)):
-        moves = [
-            "" if state < 0 or policy[state] < 0 else ARROWS[result.choices.actions[policy[state]]] for state in states
-        ]
-        rows.append(" ".join(f"{letter.strip('.') + move:>2}" for letter, move in zip(letters, moves)))
-    return rows
+class Axis(NamedTuple):
+    """A variable's distinct values, and the position of each state among them; -1 if it has none."""
+
+    name: str
+    values: Array
+    position: Ints
+
+    @classmethod
+    def of(cls, name: str, column: Array) -> "Axis":
+        """Numbers are put in order, and names stay as they first appear."""
+        known, position = ~np.ma.getmaskarray(column), np.full(len(column), -1)
+        values, first, codes = np.unique(np.asarray(column)[known], return_index=True, return_inverse=True)
+        order = np.argsort(first) if column.dtype.kind in "OU" else np.arange(len(values))
+        position[known] = np.argsort(order)[codes]
+        return cls(name, values[order], position)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.values.dtype.kind not in "OU"
+
+    @property
+    def labels(self) -> list[str]:
+        return list(map(label, self.values.tolist()))
+
+    def span(self, low: int, high: int) -> str:
+        """From one position to another. Names have no order, so each is spelt out."""
+        if not self.is_numeric:
+            return ", ".join(self.values[low : high + 1])
+        return "..".join(dict.fromkeys(map(label, self.values[[low, high]].tolist())))
 
 
-def value_map(drawing: tuple[str, ...], result: Solution) -> list[str]:
-    """A cell that is no state keeps its letter."""
-    states, values = grid_cells(drawing, result), result.shown_values
-    cells = np.array([list(row) for row in drawing], object)
-    cells[states >= 0] = ["?" if text == UNKNOWN else text for text in figures(values[states[states >= 0]], 4)]
-    width = max(map(len, cells.flat))
-    return [" ".join(cell.rjust(width) for cell in row) for row in cells]
+def axes_of(states: Names) -> list[Axis]:
+    """One for each variable. States that are numbers count as one, unless they are as scattered as postcodes."""
+    if states.variables:
+        return [Axis.of(name, column) for name, column in states.variables.items()]
+    counts = states.labels.dtype.kind in "iu" and np.ptp(states.labels) < 2 * len(states)
+    return [Axis.of("state", states.labels)] if counts else []
 
 
-def ranges(result: Solution) -> list[str]:
-    """For a state of one variable: runs with one action, or with one total of the variable and the action."""
-    ((variable, values),), policy, actions = result.states.variables.items(), result.policy, result.choices.actions
-    assert policy is not None
-    texts = np.array([*actions, "(terminal)"], object)[policy]
-    texts[(policy < 0) & np.isnan(result.values)] = "(unknown)"
-    if len(actions.variables) == 1 and values.dtype.kind == actions.labels.dtype.kind == "i":
-        totals = np.where(policy >= 0, values + actions.labels[policy], np.nan)
-        follows = (np.diff(totals) == 0) & (np.diff(values) == 1)
-        three = np.flatnonzero(follows[1:] & follows[:-1])
-        for state in np.unique([three, three + 1, three + 2]):
-            # The run's last state often does nothing, like those after it, and reads better among them.
-            if state + 1 == len(policy) or policy[state] != policy[state + 1]:
-                texts[state] = f"{next(iter(actions.variables))}={totals[state]:.0f} - {variable}"
-    breaks = (texts[1:] != texts[:-1]) | (values.dtype.kind == "O")
-    runs = pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(texts)])
-    return [
-        f"{variable} {'..'.join(dict.fromkeys(map(label, values[[low, high - 1]].tolist())))}: {texts[low]}"
-        for low, high in runs
-    ]
+class Decisions:
+    """What a policy does. By default it is the one that the result recommends."""
+
+    def __init__(self, result: Solution, policy: Policy | None = None, meanings: Meanings | None = None) -> None:
+        self.result, self.choices, self.meanings = result, result.choices, meanings or {}
+        self.policy = policy or result.as_policy(result.choices) or Policy.uniform(result.choices)
+
+    @cached_property
+    def axes(self) -> list[Axis]:
+        return axes_of(self.choices.states)
+
+    @cached_property
+    def names(self) -> Array:
+        """Of the codes that `at` gives."""
+        actions = self.choices.actions
+        texts = np.array([*actions, *NO_ACTION], object)
+        for variable in [variable for variable in actions.variables if variable in self.meanings]:
+            texts[: len(actions)] += [self.meant(variable, value) for value in actions.variables[variable].tolist()]
+        return texts
+
+    def meant(self, variable: str, value: object) -> str:
+        """What a variable's value stands for, in brackets; or nothing."""
+        figures = self.meanings.get(variable, {}).get(label(value), {})
+        return f" ({', '.join(f'{name} {figure}' for name, figure in figures.items())})" * bool(figures)
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether some state's action changes with the stage."""
+        if (stages := self.policy.stages) is None:
+            return False
+        earliest = np.where(stages < 0, np.iinfo(stages.dtype).max, stages).min(axis=0)
+        return self.policy.mix is not None or bool((stages.max(axis=0) > earliest).any())
+
+    def at(self, stages: Ints | int = 0) -> Ints:
+        """Each state's action as a code, with a row for each stage if several are given."""
+        policy, choices, result = self.policy, self.choices, self.result
+        if policy.stages is None:
+            first, acts = choices.first_pair, per_run(np.add, policy.probability, choices.first_pair) > 0
+            pairs = np.where(acts, first_largest(policy.probability, first), -1)
+        else:
+            pairs = policy.stages[stages]
+        values = result.stages.values[stages] if result.stages else result.values
+        idle = np.where(np.isnan(values), UNKNOWN, TERMINAL)
+        codes: Ints = np.where(pairs < 0, idle, np.append(choices.pair_action, -1)[pairs])
+        mixed = policy.randomised(choices)
+        if policy.stages is None:
+            codes[..., choices.pair_state[mixed.pair]] = BY_CHANCE
+        else:
+            row, entry = np.nonzero(np.reshape(stages, (-1, 1)) == mixed.stage)
+            np.atleast_2d(codes)[row, choices.pair_state[mixed.pair[entry]]] = BY_CHANCE
+        return codes
+
+    def words(self, state: int, code: int, stage: int = 0) -> str:
+        """The action of that code, or the chance of each."""
+        if code != BY_CHANCE:
+            return str(self.names[code])
+        return mixed_actions(self.choices, self.policy.at(stage), state)
+
+    def usage(self, most: int = 6) -> str:
+        """How many states take each action."""
+        codes = self.at()
+        used, counts = np.unique(codes[(codes >= 0) | (codes == BY_CHANCE)], return_counts=True)
+        top = np.argsort(-counts, kind="stable")[:most]
+        parts = [f"{self.names[code]} in {plural(int(count), 'state')}" for code, count in zip(used[top], counts[top])]
+        others = f"{len(used) - most:,} other actions in {counts.sum() - counts[top].sum():,}"
+        return "; ".join(parts + [others] * (len(used) > most))
+
+    def rules(self, most: int, stage: int = 0) -> tuple[list[str], bool]:
+        """The first lines that spell it out over the variables, and whether that is all of them."""
+        lines = self._ranges(stage) if len(self.axes) == 1 else _nested_ranges(self.axes, self.at(stage), self.names)
+        shown = list(islice(lines, most + 1))
+        return shown[:most], len(shown) <= most
+
+    def _ranges(self, stage: int) -> Iterator[str]:
+        """Runs with one action, or with one total of the variable and the action."""
+        (axis,), actions = self.axes, self.choices.actions
+        states = np.argsort(axis.position)[np.count_nonzero(axis.position < 0) :]
+        codes, values = self.at(stage)[states], axis.values
+        texts = self.names[codes]
+        for row in np.flatnonzero(codes == BY_CHANCE)[:1000]:
+            texts[row] = self.words(states[row], BY_CHANCE, stage)
+        if len(actions.variables) == 1 and values.dtype.kind == actions.labels.dtype.kind == "i":
+            totals = np.where(codes >= 0, values + actions.labels[np.maximum(codes, 0)], np.nan)
+            follows = (np.diff(totals) == 0) & (np.diff(values) == 1)
+            three = np.flatnonzero(follows[1:] & follows[:-1])
+            for row in np.unique([three, three + 1, three + 2]):
+                # The run's last state often does nothing, like those after it, and reads better among them.
+                if row + 1 == len(codes) or codes[row] != codes[row + 1]:
+                    texts[row] = f"{next(iter(actions.variables))}={totals[row]:.0f} - {axis.name}"
+        breaks = (texts[1:] != texts[:-1]) | (not axis.is_numeric)
+        for low, high in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(texts)]):
+            yield f"{axis.name} {axis.span(low, high - 1)}: {texts[low]}"
+
+    def table(self, most_rows: int, most_columns: int) -> tuple[list[str], list[str], Array] | None:
+        """For two variables: the labels down and across, and the cells. Only like neighbours are merged to fit."""
+        down, across = self.axes
+        if len(down.values) * len(across.values) > 4 * len(down.position) + most_rows * most_columns:
+            return None
+        known, nothing = down.position >= 0, len(self.choices.actions)
+        codes = np.full((len(down.values), len(across.values)), nothing)
+        codes[down.position[known], across.position[known]] = self.at()[known]
+        rows, columns = _starts(codes, down, most_rows), _starts(codes.T, across, most_columns)
+        if len(rows) > most_rows or len(columns) > most_columns:
+            return None
+        used, cells = np.unique(codes[np.ix_(rows, columns)], return_inverse=True)
+        marks = {nothing: "", BY_CHANCE: "*", TERMINAL: ".", UNKNOWN: "?"}
+        texts = np.array([marks[code] if code in marks else self.short(code) for code in used.tolist()], object)
+        return _spans(down, rows), _spans(across, columns), texts[cells].reshape(len(rows), -1)
+
+    def short(self, action: int) -> str:
+        """Without its variables' names."""
+        actions = self.choices.actions
+        values = (column[action : action + 1].tolist()[0] for column in actions.variables.values())
+        return ",".join(map(label, values)) or actions[action]
 
 
-def plane(result: Solution, most_rows: int, most_columns: int) -> tuple[Array, Array, Ints]:
-    """For a state of two variables: their values, thinned evenly to fit, and the state at each crossing or -1."""
-    axes = []
-    for column, most in zip(result.states.variables.values(), (most_rows, most_columns)):
-        values = (
-            np.array(list(dict.fromkeys(column.tolist())), object) if column.dtype.kind == "O" else np.unique(column)
-        )
-        values = values[:: -(-len(values) // most)]
-        position = np.full(len(column), -1)
-        for index, value in enumerate(values):
-            position[column == value] = index
-        axes.append((values, position))
-    (rows, row), (columns, column) = axes
-    states, shown = np.full((len(rows), len(columns)), -1), np.flatnonzero((row >= 0) & (column >= 0))
-    states[row[shown], column[shown]] = shown
-    return rows, columns, states
+def runs(codes: Ints, breaks: Flags | bool = False) -> Ints:
+    """Where each run of one code begins, and where the last ends."""
+    return np.flatnonzero(np.concatenate([[True], (codes[1:] != codes[:-1]) | breaks, [True]]))
 
 
-def short_action(result: Solution, action: int) -> str:
-    """Without its variables' names."""
-    actions = result.choices.actions
-    return (
-        ",".join(label(column[action : action + 1].tolist()[0]) for column in actions.variables.values())
-        or actions[action]
-    )
+def _starts(codes: Ints, axis: Axis, most: int) -> Ints:
+    if len(codes) <= most or not axis.is_numeric:
+        return np.arange(len(codes))
+    return np.flatnonzero(np.append(True, (codes[1:] != codes[:-1]).any(axis=1)))
+
+
+def _spans(axis: Axis, starts: Ints) -> list[str]:
+    return [axis.span(low, high - 1) for low, high in pairwise([*starts.tolist(), len(axis.values)])]
+
+
+def _nested_ranges(axes: Sequence[Axis], codes: Ints, names: Array) -> Iterator[str]:
+    """A line of ranges along the longest variable for each value of the others. Like lines become one."""
+    *outer, inner, along = sorted(axes, key=lambda axis: (axis.is_numeric, len(axis.values)))
+    states = np.flatnonzero(along.position >= 0)
+    for axis in (along, inner, *reversed(outer)):
+        states = states[sort_order(axis.position[states])]
+    others = np.array([axis.position[states] for axis in (*outer, inner)])
+    new_line = (others[:, 1:] != others[:, :-1]).any(axis=0)
+    first = runs(codes[states], new_line)
+
+    def ranges(group: Iterator[tuple[int, int]]) -> str:
+        ends = ((states[low], states[high - 1]) for low, high in islice(group, 12))
+        parts = [f"{along.span(*along.position[[low, high]])}: {names[codes[low]]}" for low, high in ends]
+        return "; ".join(parts + ["..."] * (next(group, None) is not None))
+
+    lines = ((at, ranges(group)) for at, group in groupby(pairwise(first), lambda run: others[:, run[0]].tolist()))
+    for _, alike in groupby(lines, lambda line: (line[0][:-1], line[1], line[1].endswith("...") and line[0])):
+        (low, text), *rest = alike
+        where = [f"{axis.name} {axis.span(at, at)}" for axis, at in zip(outer, low)]
+        where.append(f"{inner.name} {inner.span(low[-1], (rest[-1][0] if rest else low)[-1])}")
+        yield f"{', '.join(where)}, {along.name} {text}"

@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spec_rl.figures import UNKNOWN, figure, figures, interval
+from spec_rl.figures import UNKNOWN, figure, figures, interval, supported
 from spec_rl.output.wording import confidence, headline, value_word
 from spec_rl.pipeline.solution import Solution, labels
 from spec_rl.pipeline.sweeps import SweepRow
+from spec_rl.problem.arrays import Ints
 from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.findings.questions import Constrained, Policies
 from spec_rl.problem.naming import mixed_actions
+
+SWEEP_ROWS = 200
+MATRIX_ACTIONS = 10
 
 
 class Table(NamedTuple):
@@ -19,6 +23,12 @@ class Table(NamedTuple):
 
     columns: Sequence[tuple[str, Sequence[str]]]
     numeric: Iterable[str] = ()
+    note: str = ""
+    """What is left out, and how to get it."""
+
+
+Block = list[str] | Table
+"""Lines that belong together, or a table."""
 
 
 def states_table(result: Solution, most: int) -> Table:
@@ -55,6 +65,23 @@ def _decision(result: Solution, state: int) -> str:
         for one in [pair, *tied[:3]]
     ]
     return " or ".join(names) + (f" or {len(tied) - 3:,} more" if len(tied) > 3 else "")
+
+
+def q_tables(result: Solution, best_mark: str = "") -> list[Table]:
+    """States down and actions across, with a dash where an action is not available."""
+    choices, percent = result.choices, result.q_percent
+    if result.q is None or len(choices.actions) > MATRIX_ACTIONS:
+        return []
+    exact = result.gain is not None or result.finding(Unfinished)
+    entries = {"Q": result.q if exact else supported(result.q, result.error_bound or 0)}
+    marks = np.where(False if result.best is None else result.best, best_mark, "").astype(object)
+    acting, tables = np.diff(choices.first_pair) > 0, []
+    for title, amounts in (entries if percent is None else entries | {"Q %": percent.round(1)}).items():
+        cells = np.full((len(choices.actions), len(choices.states)), "-", object)
+        cells[choices.pair_action, choices.pair_state] = marks + np.array(figures(amounts, 5), object)
+        columns = [(action, list(one[acting])) for action, one in zip(choices.actions, cells) if (one != "-").any()]
+        tables.append(Table([(title, choices.states.take(acting).text), *columns], choices.actions))
+    return tables
 
 
 def comparison_table(results: Sequence[Solution]) -> Table:
@@ -119,7 +146,8 @@ def policies_table(result: Solution, compared: Policies) -> Table:
     return Table(columns, dict(numbers))
 
 
-def sweep_table(rows: Sequence[SweepRow], first: Solution) -> Table:
+def sweep_table(points: Sequence[SweepRow], first: Solution) -> Table:
+    rows, note = _telling(points)
     columns = [(key, [str(row.point[key]) for row in rows]) for key in rows[0].point]
     if len({row.algorithm for row in rows}) > 1 or not columns:
         columns.insert(0, ("algorithm", [row.algorithm for row in rows]))
@@ -139,8 +167,24 @@ def sweep_table(rows: Sequence[SweepRow], first: Solution) -> Table:
     ]
     columns += beside
     if any(row.changed is not None for row in rows):
-        columns.append(("decisions that change", list(map(_changes, rows))))
-    return Table(columns, (headline(first), loss, *dict(beside)))
+        columns.append(("changed since the row above", list(map(_changes, rows))))
+    return Table(columns, (headline(first), loss, *dict(beside)), note)
+
+
+def _telling(rows: Sequence[SweepRow]) -> tuple[Sequence[SweepRow], str]:
+    """Of too many rows: the ends, both sides of each change, and evenly spaced others."""
+    if len(rows) <= SWEEP_ROWS:
+        return rows, ""
+    changed = np.flatnonzero([bool(row.changed) for row in rows])
+    shown = changed[evenly_spaced(len(changed), SWEEP_ROWS // 2 - 1)]
+    kept = np.union1d(evenly_spaced(len(rows), min(SWEEP_ROWS - 2 * len(shown), 50)), [shown - 1, shown])
+    which = "every change" if len(shown) == len(changed) else f"{len(shown):,} of the {len(changed):,} changes"
+    return [rows[row] for row in kept], f"These are {len(kept):,} of the {len(rows):,} rows, with {which}."
+
+
+def evenly_spaced(count: int, most: int) -> Ints:
+    """Positions from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def _changes(row: SweepRow) -> str:

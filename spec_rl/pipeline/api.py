@@ -30,7 +30,7 @@ def load(spec: Spec) -> SpecProblem:
 
 
 def loaded(spec: Spec | Problem, overrides: Overrides = None) -> Loaded:
-    return _loaded(spec, _document(spec, overrides))
+    return _loaded(spec, document_of(spec, overrides))
 
 
 def solve(
@@ -45,7 +45,7 @@ def solve(
     """Solve with one algorithm, by default the spec's first. `options` override its own. Warnings are in the result."""
     if isinstance(algorithm, Algorithm) and options:
         raise TypeError("give options with an algorithm's name, or to its constructor")
-    document = _document(spec, overrides)
+    document = document_of(spec, overrides)
     if algorithm is not None:
         entry = algorithm if isinstance(algorithm, Algorithm) else {"name": algorithm, **options}
         document = replace(document, data={**document.data, "algorithm": entry}, overridden=(("algorithm",),))
@@ -80,7 +80,7 @@ def run(
             answer(replace(problem, trace=trace, curves=curves), one, index) for index, one in enumerate(algorithms)
         )
     report = run_specs(
-        Found([_document(spec)]),
+        Found([document_of(spec)]),
         Request(
             "solve", assignments=list((overrides or {}).items()), trace=trace, curves=curves, jobs=jobs, cluster=cluster
         ),
@@ -112,7 +112,7 @@ def read_log(frame: Any, **keys: Any) -> Log:
     return replace(log, diagnostics=tuple(document.located(faults)))
 
 
-def _document(spec: Spec | Problem, overrides: Overrides = None) -> Document:
+def document_of(spec: Spec | Problem, overrides: Overrides = None) -> Document:
     if overrides and isinstance(spec, Problem):
         raise TypeError("give `overrides` with a spec's path or data: a `Problem` is built already")
     if isinstance(spec, SpecProblem):

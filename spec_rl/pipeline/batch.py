@@ -10,19 +10,21 @@ from spec_rl.extension.registry import installed
 from spec_rl.numerics import report_progress
 from spec_rl.pipeline.configuring import Assignments, assigned, options_of
 from spec_rl.pipeline.expectations import check_results
+from spec_rl.pipeline.loading import Loaded
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.sweeps import Follower, headline_only
 from spec_rl.pipeline.tasks import Outcome, Task
 from spec_rl.pipeline.workers import run_tasks
 from spec_rl.spec.discovery import Found
-from spec_rl.spec.document import Document, require_shallow
+from spec_rl.spec.document import Document, dotted, leaves, require_shallow
 from spec_rl.spec.overrides import with_algorithms, with_value
 from spec_rl.spec.sweeps import sweep_points
 
 
 @dataclass(frozen=True)
 class Request:
-    mode: Literal["solve", "validate", "check"]
+    mode: Literal["solve", "validate", "check", "report"]
+    """A report takes a sweep in rising order, and keeps the problem at the point nearest to the spec as written."""
     algorithms: Sequence[str] = ()
     assignments: Assignments = ()
     trace: bool = False
@@ -43,6 +45,9 @@ class SpecReport:
     size: str | None = None
     tested: int = 0
     """How many expected figures were compared."""
+    loaded: Loaded | None = None
+    point: dict[str, Any] | None = None
+    """Of the sweep, where that problem was kept."""
 
 
 @dataclass
@@ -106,6 +111,7 @@ def _plan(document: Document, request: Request) -> tuple[SpecReport, list[Task]]
         named = ("algorithm", "algorithm.name") if request.algorithms else ()
         # A key that is set from outside is no longer swept.
         points = sweep_points(document.swept, fixed=[*dict(request.assignments), *named])
+        points = _rising(points) if request.mode == "report" else points
         batch, tasks = os.urandom(8).hex(), []
         for point in points:
             varied = document
@@ -114,10 +120,32 @@ def _plan(document: Document, request: Request) -> tuple[SpecReport, list[Task]]
             tasks.append(
                 Task(varied, point or None, request.mode != "validate", request.trace, batch, curves=request.curves)
             )
+        if request.mode == "report":
+            nearest = _nearest(document, points)
+            tasks[nearest] = replace(tasks[nearest], keeps=True)
     except SpecError as failure:
         spec.diagnostics = document.located(failure.diagnostics)
         return spec, []
     return spec, tasks
+
+
+def _rising(points: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """What is not a number keeps its order."""
+    ranks = []
+    for values in zip(*(point.values() for point in points)):
+        first = {text: rank for rank, text in enumerate(dict.fromkeys(map(repr, values)))}
+        ranks.append(
+            values if all(type(one) in (int, float) for one in values) else [first[repr(one)] for one in values]
+        )
+    return [points[row[-1]] for row in sorted(zip(*ranks, range(len(points))))]
+
+
+def _nearest(document: Document, points: Sequence[dict[str, Any]]) -> int:
+    """The first point that has the most of the values which the spec has outside its sweep."""
+    settings = {key: document.data.get(key) for key in {swept.partition(".")[0] for swept in points[0]}}
+    written = {dotted(key): value for key, value in leaves(settings, ()) if isinstance(value, int | float | str)}
+    shared = [sum(written.get(key) == value for key, value in point.items()) for point in points]
+    return shared.index(max(shared))
 
 
 def _gather(spec: SpecReport, tasks: list[Task], outcomes: list[Outcome], request: Request) -> None:
@@ -126,6 +154,8 @@ def _gather(spec: SpecReport, tasks: list[Task], outcomes: list[Outcome], reques
     for task, outcome in zip(tasks, outcomes):
         spec.results += outcome.results
         spec.size = spec.size or outcome.size
+        if outcome.loaded:
+            spec.loaded, spec.point, spec.size = outcome.loaded, task.sweep, outcome.size
         for diagnostic in dict.fromkeys(outcome.diagnostics):
             points.setdefault(diagnostic, []).append(task.sweep)
     for diagnostic, where in points.items():

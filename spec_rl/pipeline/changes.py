@@ -1,14 +1,14 @@
 """What differs between two results whose states and actions are matched by name."""
 
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from spec_rl.numerics import Bellman
 from spec_rl.pipeline.solution import Solution
-from spec_rl.problem import Choices, Model, Names, Problem
+from spec_rl.problem import Choices, Model, Names
 from spec_rl.problem.arrays import Flags, Floats, Ints, per_run, total
 from spec_rl.problem.naming import mixed_actions
 
@@ -27,9 +27,15 @@ class Changes(NamedTuple):
     states: Names
     old: Names
     new: Names
+    stages: Ints | None = None
+    """Of each, where all stages are compared."""
 
-    def described(self, which: Flags | slice = slice(None), most: int | None = None) -> list[Change]:
-        return list(map(Change, *(names.take(which)[:most] for names in (self.states, self.old, self.new))))
+    def take(self, which: Flags | Ints) -> "Changes":
+        names = (one.take(which) for one in (self.states, self.old, self.new))
+        return Changes._make([self.indices[which], *names, None if self.stages is None else self.stages[which]])
+
+    def described(self) -> list[Change]:
+        return list(map(Change, self.states, self.old, self.new))
 
 
 class Match:
@@ -58,39 +64,42 @@ def changed_decisions(old: Solution, new: Solution) -> Changes | None:
     pairs, there = match.pairs(old.choice), np.append(new.choice, -1)[match.states]
     still_best = pairs == there if new.best is None else np.append(new.best, False)[pairs]
     before = np.flatnonzero((old.choice >= 0) & (there >= 0) & ~still_best)
-    actions = (
+    was, now = (
         one.choices.actions.take(one.choices.pair_action[pair[before]])
         for one, pair in ((old, old.choice), (new, there))
     )
-    return Changes(match.states[before], new.states.take(match.states[before]), *actions)
+    return Changes(match.states[before], new.states.take(match.states[before]), was, now)
 
 
-def later_changes(problem: Problem, old: Solution, new: Solution, match: Match) -> list[tuple[int, Change]] | None:
-    """`problem` is the new one."""
+def changes_by_stage(old: Solution, new: Solution, source: Choices) -> Changes | None:
+    """If both have the same horizon. `source` is the new one's, and tells ties if it is a model."""
     if not (old.stages and new.stages) or old.stages.choice is None or new.stages.choice is None:
         return None
     if len(old.stages.choice) != len(new.stages.choice):
         return None
+    match = Match(old.choices, new.choices)
     if any((old.shadow_prices or {}).values()) or any((new.shadow_prices or {}).values()):
-        stages = range(1, len(new.stages.choice))
-        return [(stage, one) for stage in stages for one in _changed_mixes(old, new, match, stage).described()]
+        parts = [_changed_mixes(old, new, match, stage) for stage in range(len(new.stages.choice))]
+        indices, *names, _ = zip(*parts)
+        stages = np.repeat(np.arange(len(parts)), list(map(len, indices)))
+        return Changes._make([np.concatenate(indices), *(Names(chain(*texts)) for texts in names), stages])
     stage, state = np.nonzero((old.stages.choice >= 0) & (match.states >= 0))
     before, after = old.stages.choice[stage, state], new.stages.choice[stage, match.states[state]]
-    rows = np.flatnonzero((stage > 0) & (after >= 0) & (match.every_pair[before] != after))
-    if isinstance(problem.source, Model):
-        rows = rows[~_still_best(problem, new, stage[rows], match.every_pair[before[rows]])]
-    actions = (
+    rows = np.flatnonzero((after >= 0) & (match.every_pair[before] != after))
+    if isinstance(source, Model):
+        rows = rows[~_still_best(source, new, stage[rows], match.every_pair[before[rows]])]
+    was, now = (
         one.choices.actions.take(one.choices.pair_action[pairs[rows]]) for one, pairs in ((old, before), (new, after))
     )
-    return list(zip(stage[rows].tolist(), map(Change, old.states.take(state[rows]), *actions)))
+    return Changes(match.states[state[rows]], old.states.take(state[rows]), was, now, stage[rows])
 
 
-def _still_best(problem: Problem, result: Solution, stage: Ints, pair: Ints) -> Flags:
+def _still_best(model: Model, result: Solution, stage: Ints, pair: Ints) -> Flags:
     """Whether each pair earns its state's value at its stage. The stages are in order."""
     assert result.stages is not None
-    model, values, q = problem.model, result.stages.values, np.full(len(pair), np.nan)
+    values, q = result.stages.values, np.full(len(pair), np.nan)
     final = np.zeros(len(model.states)) if model.final_value is None else model.final_value
-    later, bellman = np.vstack([values[1:], final]), Bellman(model.unrolled, problem.discount)
+    later, bellman = np.vstack([values[1:], final]), Bellman(model.unrolled, result.optimality.discount)
     if staged := model.staged:
         ahead = np.where(
             staged.model.terminal & (staged.stage < staged.horizon), 0, later[staged.stage - 1, staged.state]
@@ -112,11 +121,11 @@ def _changed_mixes(old: Solution, new: Solution, match: Match, stage: int) -> Ch
     moved = per_run(np.logical_or, np.abs(carried - after) > 1e-4, new.choices.first_pair)
     acted = per_run(np.logical_or, before > 0, old.choices.first_pair)
     states = np.flatnonzero(acted & np.append(moved, False)[match.states])
-    words = (
+    was, now = (
         Names([mixed_actions(one.choices, chances, state) for state in its.tolist()])
         for one, chances, its in ((old, before, states), (new, after, match.states[states]))
     )
-    return Changes(match.states[states], new.states.take(match.states[states]), *words)
+    return Changes(match.states[states], new.states.take(match.states[states]), was, now)
 
 
 def _chances(result: Solution, stage: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from spec_rl.diagnostics import Diagnostic, SpecError
 from spec_rl.exact.fixed import FixedPolicy
 from spec_rl.pipeline.carrying import old_policy
-from spec_rl.pipeline.changes import Change, Match, changed_decisions, later_changes
+from spec_rl.pipeline.changes import Change, Match, changed_decisions, changes_by_stage
 from spec_rl.pipeline.configuring import Assignments, assigned, without_noise
 from spec_rl.pipeline.loading import SpecProblem, load
 from spec_rl.pipeline.measuring import Measurer
@@ -91,7 +91,7 @@ def diff(old_path: str, new_path: str, assignments: Assignments = ()) -> Differe
         old,
         new,
         changes.described() if (changes := changed_decisions(old, new)) else [],
-        later_changes(problem, old, new, match),
+        _later_changes(problem, old, new),
         list(zip(old.states.take(shared[moved]), before[moved].tolist(), after[moved].tolist())),
         new.states.take(~np.isin(np.arange(len(new.states)), match.states)).text,
         old.states.take(match.states < 0).text,
@@ -107,3 +107,10 @@ def _broken(problem: SpecProblem, policy: Policy) -> dict[str, float]:
     bounded = {name: questions.measures[name] for name in questions.constraints}
     measures = Measurer(problem, bounded, "the old policy").on_model(FixedPolicy(problem, policy))
     return {name: measures.start[name] for name in measures.breaking(questions.constraints)}
+
+
+def _later_changes(problem: SpecProblem, old: Solution, new: Solution) -> list[tuple[int, Change]] | None:
+    if (changes := changes_by_stage(old, new, problem.choices)) is None or changes.stages is None:
+        return None
+    later = changes.stages > 0
+    return list(zip(changes.stages[later].tolist(), changes.take(later).described()))

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spec_rl.figures import supported
+from spec_rl.notebook import ShownInNotebooks
 from spec_rl.problem import Choices, Criterion, Model, Names, Result, goals
 from spec_rl.problem.arrays import Flags, Floats, Ints
 from spec_rl.problem.findings import (
@@ -39,7 +40,7 @@ OF_A_LOG: dict[str, Any] = {
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
-class Solution(Result):
+class Solution(Result, ShownInNotebooks):
     choices: Choices
     optimality: Criterion
     minimized: bool
@@ -219,16 +220,11 @@ class Solution(Result):
         """A Polars table with a row for each state, and for each stage under a horizon."""
         return Solutions([self]).to_frame()
 
-    def _repr_html_(self) -> str:
-        from spec_rl.pipeline.notebook import to_html
-
-        return to_html(self, self.choices, self.algorithm)
-
     def __repr__(self) -> str:
         return f"Solution({self.algorithm!r}, {len(self.values):,} states, {self.optimality.figure}={self.headline})"
 
 
-class Solutions(list[Solution]):
+class Solutions(list[Solution], ShownInNotebooks):
     """Every result of a spec."""
 
     def to_frame(self) -> pl.DataFrame:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from spec_rl.pipeline.changes import Change, Changes, changed_decisions
+from spec_rl.pipeline.changes import Change, Changes, changed_decisions, changes_by_stage
 from spec_rl.pipeline.solution import Solution, labels
-from spec_rl.problem import Choices, Names
+from spec_rl.problem import Choices, Model, Names, Problem
 from spec_rl.problem.arrays import Floats
 from spec_rl.problem.findings import Finding, FindingContext
 from spec_rl.problem.findings.questions import Measures
@@ -44,10 +44,23 @@ class Follower:
         followed = []
         for label, result in zip(labels(results), results):
             key = repr((label, swept[along + 1 :]))
-            changes = changed_decisions(self._last[key], result) if key in self._last else None
+            changes = _changes(self._last[key], result) if key in self._last else None
             followed.append(result.with_findings(changes and SinceLastPoint(changes)))
             self._last[key] = result
         return followed
+
+
+def _changes(old: Solution, new: Solution) -> Changes | None:
+    """Under a horizon: at every stage, in the states that the new policy can be in by then."""
+    changes = changes_by_stage(old, new, new.choices) or changed_decisions(old, new)
+    if changes is None or new.stages is None or not isinstance(new.choices, Model):
+        return changes
+    from spec_rl.exact.fixed import FixedPolicy
+    from spec_rl.exact.occupancy import shares_by_stage
+
+    problem = Problem(new.choices, new.optimality.discount, horizon=len(new.stages.values))
+    shares = shares_by_stage(FixedPolicy(problem, new.as_policy(new.choices)))
+    return changes.take(shares[0 if changes.stages is None else changes.stages, changes.indices] > 0)
 
 
 def headline_only(result: Solution) -> Solution:
@@ -97,8 +110,13 @@ def _row(label: str, seeds: list[Solution]) -> SweepRow:
     if not (found := [since.changes for one in seeds if (since := one.finding(SinceLastPoint))]):
         return row
     # Only what changed under every seed, since the rest is noise.
-    agreed = np.isin(found[0].indices, reduce(np.intersect1d, (changes.indices for changes in found)))
-    return row._replace(changed=int(agreed.sum()), changes=found[0].described(agreed, CHANGES_NAMED))
+    keys = [one.indices + (0 if one.stages is None else one.stages * np.int64(2**32)) for one in found]
+    agreed = np.flatnonzero(np.isin(keys[0], reduce(np.intersect1d, keys)))
+    first = found[0].take(agreed[:CHANGES_NAMED])
+    named = first.described()
+    if first.stages is not None:
+        named = [one._replace(state=f"{one.state} at stage {stage}") for one, stage in zip(named, first.stages)]
+    return row._replace(changed=len(agreed), changes=named)
 
 
 def _beside(result: Solution) -> dict[tuple[str, str], float]:

@@ -13,7 +13,7 @@ from spec_rl.extension.registry import Registry, installed
 from spec_rl.numerics.kernels import one_thread
 from spec_rl.pipeline.configuring import of_algorithm
 from spec_rl.pipeline.expectations import Expectation, unknown_states
-from spec_rl.pipeline.loading import SpecProblem, build_source, load
+from spec_rl.pipeline.loading import Loaded, SpecProblem, build_source, load
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.solving import solve
 from spec_rl.pipeline.status import unexpected
@@ -41,6 +41,8 @@ class Task:
     curves: bool = False
     ask: Callable[[SpecProblem, Algorithm], Any] | None = None
     """What to do in place of solving."""
+    keeps: bool = False
+    """Whether the outcome holds on to the problem, for further questions."""
 
 
 @dataclass
@@ -50,6 +52,7 @@ class Outcome:
     size: str | None = None
     expectations: list[Expectation] = field(default_factory=list)
     answers: list[Any] = field(default_factory=list)
+    loaded: Loaded | None = None
 
 
 _last_source: dict[str, Built | None] = {}
@@ -95,12 +98,13 @@ def perform(task: Task) -> Outcome:
     """A fault of one algorithm leaves the others' results."""
     try:
         _require_plugins(task, installed())
-        problem, algorithms, expectations = load(
-            task.document, task.built or (shared_source(task) if task.sweep else None)
-        )
+        loaded = load(task.document, task.built or (shared_source(task) if task.sweep else None))
     except SpecError as failure:
         return Outcome(diagnostics=failure.diagnostics)
-    outcome = Outcome([], list(problem.diagnostics), _size(problem), expectations)
+    problem, algorithms, expectations = loaded
+    outcome = Outcome(
+        [], list(problem.diagnostics), _size(problem), expectations, loaded=loaded if task.keeps else None
+    )
     if not task.solves and not task.sweep:
         outcome.diagnostics += task.document.located(unknown_states(expectations, problem.choices))
     for index, algorithm in enumerate(algorithms if task.solves else ()):
@@ -113,7 +117,9 @@ def perform(task: Task) -> Outcome:
             outcome.diagnostics += failure.diagnostics
         else:
             outcome.diagnostics += result.diagnostics
-            outcome.results.append(replace(result, sweep=task.sweep, choices=light(result.choices)))
+            # A sweep's stages are compared on the model.
+            choices = result.choices if result.stages and task.sweep else light(result.choices)
+            outcome.results.append(replace(result, sweep=task.sweep, choices=choices))
     return outcome
 
 

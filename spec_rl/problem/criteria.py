@@ -102,7 +102,7 @@ class Average(Criterion):
         return "relative value"
 
     def headline_word(self, minimized: bool) -> str:
-        return "gain"
+        return "cost per step" if minimized else "gain"
 
     def lead(self, minimized: bool) -> str:
         return f"Long-run {'cost' if minimized else 'reward'} per step"

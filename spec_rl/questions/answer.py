@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from spec_rl.diagnostics import Diagnostic
+from spec_rl.notebook import ShownInNotebooks
 from spec_rl.problem import Criterion
 
 
@@ -23,7 +24,7 @@ class Setting:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Answer:
+class Answer(ShownInNotebooks):
     setting: Setting
     diagnostics: Sequence[Diagnostic]
 

@@ -17,6 +17,7 @@ from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.tasks import answer
 from spec_rl.problem import Log, Model, Outcomes, Policy, Problem
 from spec_rl.problem.arrays import Floats, Ints, offsets, per_run, rows_of, sort_order, spread, total
+from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.payouts import Payouts
 from spec_rl.problem.questions import Quantity, Questions, Samples
 from spec_rl.questions.answer import Setting
@@ -30,6 +31,16 @@ class Subject:
     algorithm: Algorithm
     """The spec's first."""
     asked_for: str | None = None
+    solved: Solution | None = None
+    """A result at hand, whose policy stands for the best."""
+
+    @classmethod
+    def of(cls, spec: SpecProblem, algorithm: Algorithm, result: Solution) -> "Subject":
+        """Follows the policy that the result chose or evaluated."""
+        spec = replace(spec, questions=replace(spec.questions, policies={}))
+        if result.optimized and result.choice is not None:
+            return cls(spec, algorithm, "best", result)
+        return cls(spec, algorithm, None if spec.policy is None else "spec")
 
     @property
     def is_log(self) -> bool:
@@ -50,6 +61,11 @@ class Subject:
         return self.is_log and (not self.spec.choices.has_choices or self._own == "logged")
 
     @property
+    def follows_a_learner(self) -> bool:
+        """Or a planner that was stopped: either way, no optimum."""
+        return self.solved is not None and bool(self.solved.grade or self.solved.finding(Unfinished))
+
+    @property
     def _own(self) -> str | None:
         return None if self.name in self.spec.questions.policies else self.name
 
@@ -58,6 +74,8 @@ class Subject:
         """Only if that is the policy, and there is a choice."""
         if self._own != "best" or not self.spec.choices.has_choices:
             return None
+        if self.solved is not None:
+            return self.solved
         supports = self.algorithm.supports
         fits = supports.task == "optimize" and (self.algorithm.is_exact or self.is_log)
         needed = {name: self.spec.questions.measures[name] for name in self.spec.questions.constraints}
@@ -125,6 +143,8 @@ class Subject:
     def setting(self) -> Setting:
         spec, document, chooses = self.spec, self.spec.document, self.spec.choices.has_choices
         words = WORDS[self._own] if self._own else f"the policy {self.name}"
+        if self.solved is not None and self.follows_a_learner:
+            words = f"the policy from {self.solved.algorithm}"
         return Setting(
             document.file,
             str(document.data.get("name") or document.file or "The spec"),

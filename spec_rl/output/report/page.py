@@ -1,80 +1,54 @@
-"""Which tables and pictures a spec's results call for, and the page that holds them."""
+"""The page: its chapters, and the scripts that go with them."""
 
+import base64
+import hashlib
+import html
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
 from importlib.resources import files
-from typing import NamedTuple
+from pathlib import Path
 
-import jinja2
-import matplotlib
+import vl_convert
+from platformdirs import user_cache_path
 
-from spec_rl.diagnostics import printable
-from spec_rl.output import summaries, wording
-from spec_rl.output.report import charts, policy
-from spec_rl.output.report.canvas import STYLE, Picture
-from spec_rl.output.report.graph import state_graph
-from spec_rl.output.summaries import Table
-from spec_rl.pipeline.batch import Report, SpecReport
-from spec_rl.pipeline.solution import Solution, labels
-from spec_rl.pipeline.sweeps import summarise
-
-TABLE_ROWS = 200
+from spec_rl.diagnostics import Diagnostic, SpecError
+from spec_rl.output.files import create, write_whole
+from spec_rl.output.report.blocks import templates
+from spec_rl.output.report.chapter import chapter
+from spec_rl.pipeline.batch import Report, Request
 
 
-class Section(NamedTuple):
-    heading: str
-    lines: list[str]
-    pictures: list[Picture]
-    table: Table | None = None
-    folded: str | None = None
-    """If given, the table is hidden behind this text."""
+@dataclass(frozen=True, repr=False)
+class Page:
+    html: str
+    diagnostics: Sequence[Diagnostic]
+
+    def save(self, path: str | Path) -> None:
+        write_whole(Path(path), lambda file: file.write(self.html.encode(errors="replace")))
+
+    def _repr_html_(self) -> str:
+        frame = 'title="The report" sandbox="allow-scripts" style="width: 100%; height: 80vh; border: 0"'
+        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
 
 
-def render(report: Report) -> str:
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["printable"] = printable
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text(encoding="utf-8"))
-    with matplotlib.rc_context(STYLE):
-        return template.render(specs=[(spec, _sections(spec)) for spec in report.specs], zip=zip)
+def page(report: Report, request: Request, draws: int | None = None) -> Page:
+    folder = files(__package__) / "templates"
+    own = [(folder / name).read_text(encoding="utf-8") for name in ("unpack.js", "lookup.js", "pictures.js")]
+    scripts = [*own[:2], _charting_library(), own[2]]
+    hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
+    chapters = [chapter(spec, request, draws) for spec in report.specs]
+    text = templates().get_template("page.html").render(chapters=chapters, scripts=scripts, hashes=hashes)
+    return Page(text, report.diagnostics)
 
 
-def _sections(spec: SpecReport) -> list[Section]:
-    results = spec.results
-    if not results:
-        return []
-    first = results[0]
-    if first.sweep:
-        rows = summarise(results)
-        lines = [
-            f"{len(results):,} runs"
-            + (f", of which the table has the first {TABLE_ROWS} points." if len(rows) > TABLE_ROWS else ".")
-        ]
-        overview = Section(
-            "Sweep",
-            lines,
-            list(filter(None, [charts.sweep(rows, first)])),
-            summaries.sweep_table(rows[:TABLE_ROWS], first),
-        )
-        point = ", ".join(f"{key} = {value}" for key, value in first.sweep.items())
-        named = [
-            (f"{name} at {point}", result)
-            for name, result in zip(labels(results), results)
-            if result.sweep == first.sweep
-        ]
-        return [overview, *(_section(name, result, charts.learning_curves([(name, result)])) for name, result in named)]
-    named = list(zip(labels(results), results))
-    policies = [Section("Policies", [], [], summaries.policies_table(first, first.compared))] if first.compared else []
-    if len(results) == 1:
-        return [_section(*named[0], charts.learning_curves(named)), *policies]
-    comparison = Section("Comparison", [], charts.learning_curves(named), summaries.comparison_table(results))
-    return [comparison, *policies, *(_section(name, result, []) for name, result in named)]
-
-
-def _section(name: str, result: Solution, curves: list[Picture]) -> Section:
-    graph = state_graph(result)
-    values = None if graph and result.intervals is None else charts.values(result)
-    pictures = [graph, policy.grid(result), policy.over_variables(result), policy.q_matrix(result), values, *curves]
-    states = len(result.values)
-    folded = f"All {states:,} states" if states <= TABLE_ROWS else f"The first {TABLE_ROWS} of {states:,} states"
-    lines = [*wording.findings(result), *wording.log_lines(result)]
-    return Section(name, lines, list(filter(None, pictures)), summaries.states_table(result, TABLE_ROWS), folded)
+def _charting_library() -> str:
+    """Vega, Vega-Lite and Vega-Embed. Bundling them takes longer than most reports, so the result is kept."""
+    kept = user_cache_path("spec-rl") / f"vega-{version('vl-convert-python')}.js"
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    script = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(SpecError):
+        create({kept: script.encode()})
+    return script

@@ -4,8 +4,8 @@ import math
 
 from spec_rl.diagnostics import plural
 from spec_rl.figures import figure, figures, percent, supported
-from spec_rl.output.summaries import Table
-from spec_rl.output.text.layout import aligned, paragraphs
+from spec_rl.output.summaries import Block, Table
+from spec_rl.output.text.layout import paragraphs
 from spec_rl.problem import Average
 from spec_rl.questions.explain import Explanation, Option
 
@@ -14,13 +14,17 @@ SUCCESSORS = 3
 
 
 def render(explanation: Explanation) -> str:
+    return paragraphs(*blocks(explanation))
+
+
+def blocks(explanation: Explanation) -> list[Block]:
     setting, actions = explanation.setting, explanation.actions
     where = explanation.state + ("" if explanation.stage is None else f" at stage {explanation.stage}")
     if not actions:
-        return paragraphs([f"{setting.title}: {where} is terminal, so there is nothing to decide. It is worth 0."])
+        return [[f"{setting.title}: {where} is terminal, so there is nothing to decide. It is worth 0."]]
     shown = {name: one for rank, (name, one) in enumerate(actions.items()) if rank < ACTIONS or one.probability}
-    more = [f"... and {len(actions) - len(shown):,} worse actions, which --format json lists."] * (shown != actions)
-    return paragraphs(_verdict(explanation, where), aligned(_table(explanation, shown)) + more, _trust(explanation))
+    more = f"... and {len(actions) - len(shown):,} worse actions, which --format json lists." * (shown != actions)
+    return [_verdict(explanation, where), _table(explanation, shown)._replace(note=more), _trust(explanation)]
 
 
 def _verdict(explanation: Explanation, where: str) -> list[str]:

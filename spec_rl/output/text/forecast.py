@@ -6,8 +6,8 @@ import numpy as np
 
 from spec_rl.diagnostics import plural
 from spec_rl.figures import figure, interval, percent
-from spec_rl.output.summaries import Table
-from spec_rl.output.text.layout import aligned, paragraphs
+from spec_rl.output.summaries import Block, Table, evenly_spaced
+from spec_rl.output.text.layout import paragraphs
 from spec_rl.problem.arrays import Floats, Ints
 from spec_rl.questions.forecast import Forecast, Outlook
 
@@ -18,8 +18,12 @@ LEFT_OUT = 0.1
 
 
 def render(forecast: Forecast) -> str:
-    by_stage, endless = forecast.occupancy_is == "share by stage", forecast.never_ends > 0
-    blocks = [[f"{forecast.setting.title}: what will happen{forecast.setting.following}", *_headline(forecast)]]
+    title = f"{forecast.setting.title}: what will happen{forecast.setting.following}"
+    return paragraphs([title, *headline(forecast)], *details(forecast))
+
+
+def details(forecast: Forecast) -> list[Block]:
+    by_stage, endless, blocks = forecast.occupancy_is == "share by stage", forecast.never_ends > 0, []
     blocks.append(_ranked(forecast, "ending", "chance", lambda one: one.arrivals))
     if by_stage:
         blocks.append(_stages(forecast))
@@ -29,10 +33,10 @@ def render(forecast: Forecast) -> str:
         )
     if endless and not by_stage:
         blocks.append(_ranked(forecast, "state", "long-run share", lambda one: one.shares[0]))
-    return paragraphs(*blocks, [_trust(forecast)])
+    return [*blocks, [_trust(forecast)]]
 
 
-def _headline(forecast: Forecast) -> Iterator[str]:
+def headline(forecast: Forecast) -> Iterator[str]:
     outlook, bounds, by_stage = forecast.outlook, forecast.bounds, forecast.occupancy_is == "share by stage"
     within = (
         ""
@@ -58,7 +62,7 @@ def _headline(forecast: Forecast) -> Iterator[str]:
         yield from (f"{name}: {figure(value)} in the long run." for name, value in per_step["measures"].items())
 
 
-def _ranked(forecast: Forecast, noun: str, title: str, of: Callable[[Outlook], Floats]) -> list[str]:
+def _ranked(forecast: Forecast, noun: str, title: str, of: Callable[[Outlook], Floats]) -> Block:
     amounts, is_chance = of(forecast.outlook), title != "mean visits"
     if not (count := int(np.count_nonzero(amounts))):
         return []
@@ -75,16 +79,12 @@ def _ranked(forecast: Forecast, noun: str, title: str, of: Callable[[Outlook], F
         )
     rest = (percent if is_chance else figure)(np.delete(amounts, shown).sum())
     more = f"... and {count - len(shown):,} more, with {rest} in all. --format json has each."
-    return aligned(Table(columns, [title])) + [more] * (count > len(shown))
+    return Table(columns, [title], more * (count > len(shown)))
 
 
-def _stages(forecast: Forecast) -> list[str]:
+def _stages(forecast: Forecast) -> Table:
     shares = forecast.outlook.shares
-    stages = (
-        np.unique(np.linspace(0, len(shares) - 1, STAGES).round().astype(int))
-        if len(shares) > 2 * STAGES
-        else np.arange(len(shares))
-    )
+    stages = evenly_spaced(len(shares), STAGES if len(shares) > 2 * STAGES else len(shares))
     states = np.sort(_largest(shares.sum(axis=0), min(STATES_ACROSS, int(shares.any(axis=0).sum()))))
     rest = np.delete(shares[stages], states, axis=1).sum(axis=1)
     columns = [
@@ -97,8 +97,8 @@ def _stages(forecast: Forecast) -> list[str]:
     elif rest.any():
         columns, numeric = [*columns, ("all others", [percent(one, 3) for one in rest])], [*numeric, "all others"]
     labels = [str(stage) if stage < len(shares) - 1 else "after" for stage in stages]
-    more = [f"These are {len(stages)} of the stages. --format json has every stage and state."]
-    return aligned(Table([("stage", labels), *columns], numeric)) + more * (len(stages) < len(shares))
+    more = f"These are {len(stages)} of the stages. --format json has every stage and state."
+    return Table([("stage", labels), *columns], numeric, more * (len(stages) < len(shares)))
 
 
 def _likeliest(forecast: Forecast, shares: Floats) -> str:

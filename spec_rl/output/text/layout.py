@@ -3,7 +3,7 @@
 import unicodedata
 
 from spec_rl.diagnostics import printable
-from spec_rl.output.summaries import Table
+from spec_rl.output.summaries import Block, Table
 
 LONGEST_CELL = 160
 
@@ -21,11 +21,12 @@ def aligned(table: Table, gap: int = 2) -> list[str]:
         columns.append(
             [space + text if heading in table.numeric else text + space for text, space in zip(texts, spaces)]
         )
-    return [(" " * gap).join(row).rstrip() for row in zip(*columns)]
+    return [(" " * gap).join(row).rstrip() for row in zip(*columns)] + [table.note] * bool(table.note)
 
 
-def paragraphs(*blocks: list[str]) -> str:
-    return "\n\n".join("\n".join(map(printable, block)) for block in blocks if block)
+def paragraphs(*blocks: Block) -> str:
+    lines = (aligned(block) if isinstance(block, Table) else block for block in blocks)
+    return "\n\n".join("\n".join(map(printable, block)) for block in lines if block)
 
 
 def _width(text: str) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from spec_rl.diagnostics import plural
 from spec_rl.figures import figure, figures, interval, percent
-from spec_rl.output.summaries import Table
-from spec_rl.output.text.layout import aligned, paragraphs
+from spec_rl.output.summaries import Block, Table
+from spec_rl.output.text.layout import paragraphs
 from spec_rl.questions.sensitivity import Sensitivity
 from spec_rl.questions.sensitivity.break_even import BreakEven
 from spec_rl.questions.sensitivity.joint import Draws
@@ -17,17 +17,21 @@ PARAMETERS = 30
 
 
 def render(found: Sensitivity) -> str:
+    return paragraphs(*blocks(found, f"{found.setting.title}: as written"))
+
+
+def blocks(found: Sensitivity, opening: str) -> list[Block]:
     setting, written = found.setting, found.as_written
     word = setting.optimality.lead(setting.minimized).lower()
     best = f", and {' or '.join(written.best[NAMED])} is the best of [policies]" if NAMED in written.best else ""
-    heading = [f"{setting.title}: as written, the {word}{setting.following} is {figure(written.value)}{best}."]
+    heading = [f"{opening}, the {word}{setting.following} is {figure(written.value)}{best}."]
     decision = "The best of [policies]" if NAMED in written.best else "The decision at the start" * bool(written.best)
     if found.break_even:
         heading += _turning(found.break_even)
-    blocks = [heading + list(_widest(found.parameters, decision)), _swings(found.parameters, word)]
+    parts = [heading + list(_widest(found.parameters, decision)), _swings(found.parameters, word)]
     if found.draws:
-        blocks += [list(_drawn(found.draws, word, decision)), _ranges(found.draws, word)]
-    return paragraphs(*blocks, list(_trust(found)))
+        parts += [list(_drawn(found.draws, word, decision)), _ranges(found.draws, word)]
+    return [*parts, list(_trust(found))]
 
 
 def _turning(found: BreakEven) -> Iterator[str]:
@@ -47,7 +51,7 @@ def _widest(swings: list[Swing], decision: str) -> Iterator[str]:
         yield f"{decision} does not change with any one parameter, within its range."
 
 
-def _swings(swings: list[Swing], word: str) -> list[str]:
+def _swings(swings: list[Swing], word: str) -> Block:
     if not (shown := swings[:PARAMETERS]):
         return []
     values = figures(end.point.value if end.point else math.nan for one in shown for end in (one.low, one.high))
@@ -56,8 +60,8 @@ def _swings(swings: list[Swing], word: str) -> list[str]:
     columns = [("parameter", [one.name for one in shown]), ("from low to high", ranges), *numbers]
     if any(changes := list(map(_changes, shown))):
         columns.append(("best instead", changes))
-    more = [f"... and {len(swings) - len(shown):,} that move the {word} less."] * (len(swings) > len(shown))
-    return aligned(Table(columns, dict(numbers))) + more
+    more = f"... and {len(swings) - len(shown):,} that move the {word} less."
+    return Table(columns, dict(numbers), more * (len(swings) > len(shown)))
 
 
 def _changes(swing: Swing) -> str:
@@ -86,7 +90,7 @@ def _drawn(draws: Draws, word: str, decision: str) -> Iterator[str]:
         )
 
 
-def _ranges(draws: Draws, word: str) -> list[str]:
+def _ranges(draws: Draws, word: str) -> Block:
     rows = [
         (word, draws.value),
         *draws.measures.items(),
@@ -99,7 +103,7 @@ def _ranges(draws: Draws, word: str) -> list[str]:
     ]
     if len(draws.policies) > 1:
         columns.append(("best in", [percent(one["share_best"], 3) if "share_best" in one else "" for _, one in rows]))
-    return aligned(Table(columns, ("mean", "best in"))) if len(rows) > 1 else []
+    return Table(columns, ("mean", "best in")) if len(rows) > 1 else []
 
 
 def _trust(found: Sensitivity) -> Iterator[str]:

@@ -6,34 +6,41 @@ from collections.abc import Iterator
 from spec_rl.diagnostics import plural
 from spec_rl.figures import figure, figures
 from spec_rl.output.summaries import Table
-from spec_rl.output.text.layout import aligned, paragraphs
+from spec_rl.output.text.layout import paragraphs
 from spec_rl.problem import Average
 from spec_rl.questions.simulate import Simulation, Summary
 
 
 def render(simulation: Simulation, saved_as: str | None = None) -> str:
-    setting, total = simulation.setting, simulation.total
-    word = "cost" if setting.minimized else "reward"
-    name = f"{word} per step" if isinstance(setting.optimality, Average) else f"total {word}"
+    setting = simulation.setting
+    title = f"{setting.title}: {plural(len(simulation.totals), 'episode')}{setting.following}"
+    saved = [f"Wrote {saved_as}. Read it back as a [log], with the same discount, horizon or criterion."]
+    return paragraphs([title, *headline(simulation)], table(simulation), [*trust(simulation), *saved * bool(saved_as)])
+
+
+def total_word(simulation: Simulation) -> str:
+    word = "cost" if simulation.setting.minimized else "reward"
+    return f"{word} per step" if isinstance(simulation.setting.optimality, Average) else f"total {word}"
+
+
+def headline(simulation: Simulation) -> list[str]:
+    total = simulation.total
     mean, low, high, worst = figures(
         [total.mean, total.percentiles["5"], total.percentiles["95"], simulation.worst_5_percent], 4
     )
-    headline = [
-        f"{setting.title}: {plural(len(simulation.totals), 'episode')}{setting.following}",
-        f"The {name} averages {mean}, and nine episodes in ten lie between {low} and {high}.",
+    return [
+        f"The {total_word(simulation)} averages {mean}, and nine episodes in ten lie between {low} and {high}.",
         f"In the worst 5% it averages {worst}.",
     ]
-    rows = [(name, _cells(total)), *((title, _cells(one)) for title, one in simulation.measures.items())]
-    titles = [title for title in rows[0][1] if title != "exact mean" or not math.isnan(total.exact)]
-    table = Table(
+
+
+def table(simulation: Simulation) -> Table:
+    summaries = [(total_word(simulation), simulation.total), *simulation.measures.items()]
+    rows = [(title, _cells(one)) for title, one in summaries]
+    titles = [title for title in rows[0][1] if title != "exact mean" or not math.isnan(simulation.total.exact)]
+    return Table(
         [("", titles), *((heading, [cells[title] for title in titles]) for heading, cells in rows)], dict(rows)
     )
-    saved = (
-        [f"Wrote {saved_as}. Read it back as a [log], with the same discount, horizon or criterion."]
-        if saved_as
-        else []
-    )
-    return paragraphs(headline, aligned(table), [*_trust(simulation), *saved])
 
 
 def _cells(summary: Summary) -> dict[str, str]:
@@ -50,7 +57,7 @@ def _cells(summary: Summary) -> dict[str, str]:
     return dict(zip(rows, figures(rows.values(), 4)))
 
 
-def _trust(simulation: Simulation) -> Iterator[str]:
+def trust(simulation: Simulation) -> Iterator[str]:
     setting, steps = simulation.setting, plural(simulation.steps, "step")
     if isinstance(setting.optimality, Average):
         exact = "" if math.isnan(simulation.total.exact) else " The exact mean is the long run's."

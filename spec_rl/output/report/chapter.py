@@ -1,0 +1,177 @@
+"""One spec's part of the page, in the order that a reader needs it."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from spec_rl.diagnostics import has_errors
+from spec_rl.figures import figure
+from spec_rl.output import summaries
+from spec_rl.output.policies import Decisions
+from spec_rl.output.report import answer, posed
+from spec_rl.output.report.blocks import Block, Folded, Lead, Section
+from spec_rl.output.report.lookup import Gatherer
+from spec_rl.output.report.pictures import answers
+from spec_rl.output.report.pictures.learning import learning_curves
+from spec_rl.output.report.pictures.sweep import sweep
+from spec_rl.output.report.questions import Questioner
+from spec_rl.pipeline.batch import Request, SpecReport
+from spec_rl.pipeline.loading import Loaded
+from spec_rl.pipeline.solution import Solution, labels
+from spec_rl.pipeline.sweeps import summarise
+from spec_rl.problem import Log, Policy
+from spec_rl.problem.arrays import per_run, ratio, spread
+from spec_rl.questions.subject import Subject
+
+DIAGNOSTICS = 50
+LOOKUP_BYTES = 2_600_000
+DETAILED_STATES = 100_000
+"""Of all the algorithms together. Past that, only the foremost is shown state by state."""
+
+
+class Chapter(NamedTuple):
+    title: str
+    description: str | None
+    summary: str
+    """For a table of contents."""
+    opening: list[Block]
+    sections: list[Section]
+
+
+def chapter(spec: SpecReport, request: Request, draws: int | None) -> Chapter:
+    title = spec.title or Path(posed.file_name(spec.file)).stem or "The spec"
+    results = [result for result in spec.results if result.sweep == spec.point]
+    if not spec.results:
+        return Chapter(
+            title, spec.description, "Failed", [Lead("This spec failed, so it has no answer."), *_doubts(spec)], []
+        )
+    failed = [Lead("Part of this spec failed, and is missing from the page.")] * has_errors(spec.diagnostics)
+    if spec.loaded is None or not results:
+        return Chapter(title, spec.description, "Partly failed", [*failed, *_doubts(spec)], list(_sweep(spec)))
+    writer = Writer(spec, spec.loaded, results, request)
+    lead = writer.lead.result
+    summary = f"{lead.optimality.lead(lead.minimized)} {figure(lead.shown_headline)}" + ". Partly failed" * bool(failed)
+    return Chapter(title, spec.description, summary, [*failed, *writer.opening()], list(writer.sections(draws)))
+
+
+class Shown(NamedTuple):
+    """A result, with what the page makes of it."""
+
+    result: Solution
+    name: str
+    subject: Subject
+    decisions: Decisions
+
+
+class Writer:
+    def __init__(self, spec: SpecReport, loaded: Loaded, results: list[Solution], request: Request) -> None:
+        self.spec, self.request, self.problem, self.algorithm = spec, request, loaded.problem, loaded.algorithms[0]
+        problem, start = self.problem, self.problem.source.start
+        self.settings = [*request.assignments, *(spec.point or {}).items()]
+        self.command = partial(posed.command, problem.document, self.settings)
+        self.start, self.is_stated = int(np.argmax(start)), bool(start.max() > 1 - 1e-9)
+        self.logged = _logged(problem.log) if isinstance(problem.source, Log) else None
+        meanings = posed.meanings(problem.document.data)
+        self.shown = []
+        for name, result in zip(labels(results), results):
+            result = replace(result, choices=problem.choices)
+            policy = result.as_policy(result.choices) or problem.policy or self.logged
+            self.shown.append(
+                Shown(result, name, Subject.of(problem, self.algorithm, result), Decisions(result, policy, meanings))
+            )
+        self.lead = self.shown[results.index(answer.foremost(results))]
+        self.pictures = answer.pictures(self.lead.decisions, self.start)
+        self.named = [(one.name, one.result) for one in self.shown]
+
+    def opening(self) -> Iterator[Block]:
+        lead, states = self.lead, answer.states_table(self.lead.decisions, self.logged)
+        if self.spec.point:
+            point = ", ".join(f"{key} = {posed.written(value)}" for key, value in self.spec.point.items())
+            yield [f"This is the run with {point}. The sweep, below, has all {len(self.spec.results):,}."]
+        if len(self.shown) > 1:
+            yield [f"This is from {lead.name}. It is one of {len(self.shown)} methods, which are compared below."]
+        if sentence := answer.recommendation(lead.decisions, self.start, self.is_stated):
+            yield Lead(sentence)
+        yield from answer.trust(lead.result)
+        yield from _doubts(self.spec)
+        if len(lead.result.values) <= answer.FEW_STATES:
+            yield states
+
+    def sections(self, draws: int | None) -> Iterator[Section]:
+        lead, results = self.lead, [one.result for one in self.shown]
+        if self.pictures:
+            yield Section("", self.pictures[:1])
+        yield Section(
+            "The problem", list(posed.posed(self.problem, results, self.spec.size or "", self.request.assignments))
+        )
+        yield from _sweep(self.spec)
+        if compared := lead.result.compared:
+            table = summaries.policies_table(lead.result, compared)
+            yield Section("Policies compared", [table, answers.policies(lead.result, compared)])
+        curves: list[Block] = [*learning_curves(self.named), *summaries.curve_tables(self.named)]
+        if len(results) > 1:
+            yield Section("Methods compared", [summaries.comparison_table(results), *curves, *self._others()])
+        elif curves:
+            yield Section("Learning", curves)
+        yield Section("State by state", [*self._lookup(lead), *self.pictures[1:], *self._tables(lead)])
+        whole = Subject(self.problem, self.algorithm)
+        questioner = Questioner(lead.subject, self.command, self.spec.diagnostics)
+        yield from questioner.sections(whole, draws, self.request.jobs, self.request.cluster)
+
+    @property
+    def _all_fit(self) -> bool:
+        return len(self.shown) * len(self.lead.result.values) <= DETAILED_STATES
+
+    def _others(self) -> Iterator[Block]:
+        for one in [one for one in self.shown if one is not self.lead]:
+            blocks = list(answer.trust(one.result))
+            if not self._all_fit:
+                blocks += [
+                    ["Its states do not fit on the page. To save them:"],
+                    self.command("solve", "--output", "states.csv"),
+                ]
+            else:
+                few = [answer.states_table(one.decisions, self.logged)] * (len(one.result.values) <= answer.FEW_STATES)
+                blocks += [*few, *answer.pictures(one.decisions, self.start), *self._lookup(one), *self._tables(one)]
+            yield Folded(f"The answer from {one.name}", blocks)
+
+    def _tables(self, one: Shown) -> Iterator[Block]:
+        return answer.tables(one.decisions, answer.states_table(one.decisions, self.logged))
+
+    def _lookup(self, one: Shown) -> Iterator[Block]:
+        gatherer = Gatherer(one.decisions, one.subject, LOOKUP_BYTES // (len(self.shown) if self._all_fit else 1))
+        yield (lookup := gatherer.lookup(self.start))
+        if gatherer.missing:
+            yield [f"The page leaves out {'; '.join(gatherer.missing)}. For one state in full, and for all states:"]
+            yield self.command("explain", lookup.example, *["--stage", "0"] * bool(lookup.horizon))
+            yield self.command("solve", "--output", "states.csv")
+
+
+def _sweep(spec: SpecReport) -> Iterator[Section]:
+    if (first := spec.results[0]).sweep:
+        rows = summarise(spec.results)
+        yield Section("The sweep", [*sweep(rows, first), summaries.sweep_table(rows, first)])
+
+
+def _logged(log: Log) -> Policy | None:
+    if not log.choices.has_choices:
+        return None
+    counts, first = log.pair_counts, log.choices.first_pair
+    return Policy(ratio(counts, spread(per_run(np.add, counts, first), first), 0))
+
+
+def _doubts(spec: SpecReport) -> Iterator[Block]:
+    """Errors first, and without the sender's folders."""
+    folder = Path(spec.file).parent
+    for one in sorted(spec.diagnostics, key=lambda one: one.severity)[:DIAGNOSTICS]:
+        message = one.message
+        for prefix in filter(lambda prefix: len(prefix) > 2, (f"{folder.resolve()}{os.sep}", f"{folder}{os.sep}")):
+            message = message.replace(prefix, "")
+        yield replace(one, message=message, at=one.place._replace(file=one.file and posed.file_name(one.file)))
+    if len(spec.diagnostics) > DIAGNOSTICS:
+        yield [f"There are {len(spec.diagnostics) - DIAGNOSTICS:,} more, which `spec-rl solve` prints."]
