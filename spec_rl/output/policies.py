@@ -11,12 +11,14 @@ from spec_rl.diagnostics import plural
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Names, Policy
 from spec_rl.problem.arrays import Array, Flags, Ints, first_largest, per_run, sort_order
+from spec_rl.problem.criteria import Undiscounted
+from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.names import label
 from spec_rl.problem.naming import mixed_actions
 
-BY_CHANCE, TERMINAL, UNKNOWN = -3, -2, -1
+ANY, BY_CHANCE, TERMINAL, UNKNOWN = -4, -3, -2, -1
 """What stands in place of an action."""
-NO_ACTION = ["(by chance)", "(terminal)", "(unknown)"]
+NO_ACTION = ["(any action)", "(by chance)", "(terminal)", "(unknown)"]
 Meanings = Mapping[str, Mapping[str, Mapping[str, str]]]
 """By variable and value, the entry of each parameter that it picks."""
 
@@ -97,13 +99,14 @@ class Decisions:
         """Each state's action as a code, with a row for each stage if several are given."""
         policy, choices, result = self.policy, self.choices, self.result
         if policy.stages is None:
-            first, acts = choices.first_pair, per_run(np.add, policy.probability, choices.first_pair) > 0
-            pairs = np.where(acts, first_largest(policy.probability, first), -1)
+            first, decides = choices.first_pair, per_run(np.add, policy.probability, choices.first_pair) > 0
+            pairs = np.where(decides, first_largest(policy.probability, first), -1)
         else:
             pairs = policy.stages[stages]
         values = result.stages.values[stages] if result.stages else result.values
         idle = np.where(np.isnan(values), UNKNOWN, TERMINAL)
         codes: Ints = np.where(pairs < 0, idle, np.append(choices.pair_action, -1)[pairs])
+        codes[..., self._indifferent] = ANY
         mixed = policy.randomised(choices)
         if policy.stages is None:
             codes[..., choices.pair_state[mixed.pair]] = BY_CHANCE
@@ -111,6 +114,15 @@ class Decisions:
             row, entry = np.nonzero(np.reshape(stages, (-1, 1)) == mixed.stage)
             np.atleast_2d(codes)[row, choices.pair_state[mixed.pair[entry]]] = BY_CHANCE
         return codes
+
+    @cached_property
+    def _indifferent(self) -> Ints:
+        """The states whose actions are proven to be all alike. At discount 1 some of those might never end."""
+        result, first = self.result, self.choices.first_pair
+        is_proven = result.error_bound is not None and not result.finding(Unfinished) and not result.shadow_prices
+        if not is_proven or result.stages or isinstance(result.optimality, Undiscounted) or result.best is None:
+            return np.zeros(0, int)
+        return np.flatnonzero(per_run(np.logical_and, result.best, first) & (np.diff(first) > 1))
 
     def words(self, state: int, code: int, stage: int = 0) -> str:
         """The action of that code, or the chance of each."""
@@ -121,7 +133,7 @@ class Decisions:
     def usage(self, most: int = 6) -> str:
         """How many states take each action."""
         codes = self.at()
-        used, counts = np.unique(codes[(codes >= 0) | (codes == BY_CHANCE)], return_counts=True)
+        used, counts = np.unique(codes[acts(codes)], return_counts=True)
         top = np.argsort(-counts, kind="stable")[:most]
         parts = [f"{self.names[code]} in {plural(int(count), 'state')}" for code, count in zip(used[top], counts[top])]
         others = f"{len(used) - most:,} other actions in {counts.sum() - counts[top].sum():,}"
@@ -165,7 +177,7 @@ class Decisions:
         if len(rows) > most_rows or len(columns) > most_columns:
             return None
         used, cells = np.unique(codes[np.ix_(rows, columns)], return_inverse=True)
-        marks = {nothing: "", BY_CHANCE: "*", TERMINAL: ".", UNKNOWN: "?"}
+        marks = {nothing: "", ANY: "any", BY_CHANCE: "*", TERMINAL: ".", UNKNOWN: "?"}
         texts = np.array([marks[code] if code in marks else self.short(code) for code in used.tolist()], object)
         return _spans(down, rows), _spans(across, columns), texts[cells].reshape(len(rows), -1)
 
@@ -174,6 +186,10 @@ class Decisions:
         actions = self.choices.actions
         values = (column[action : action + 1].tolist()[0] for column in actions.variables.values())
         return ",".join(map(label, values)) or actions[action]
+
+
+def acts(codes: Ints) -> Flags:
+    return np.isin(codes, (TERMINAL, UNKNOWN), invert=True)
 
 
 def runs(codes: Ints, breaks: Flags | bool = False) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl.diagnostics import plural
 from spec_rl.output import maps, summaries, wording
-from spec_rl.output.policies import BY_CHANCE, NO_ACTION, Decisions, runs
+from spec_rl.output.policies import NO_ACTION, TERMINAL, Decisions, acts, runs
 from spec_rl.output.report.blocks import Block, Folded, Lead, Verbatim
 from spec_rl.output.report.pictures.graph import state_graph
 from spec_rl.output.report.pictures.picture import Picture
@@ -18,18 +18,23 @@ from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Policy
 from spec_rl.problem.findings import Unfinished
 
-FEW_STATES = 12
+FEW_STATES, FEW_NAMES = 12, 30
 TABLE_ROWS, RULES, CHANGES = 500, 100, 6
 
 
 def foremost(results: Sequence[Solution]) -> Solution:
     """The one to recommend from: an optimum before an evaluation, exact before sampled, and then the least loss."""
 
-    def rank(result: Solution) -> tuple[bool, bool, float]:
-        loss = np.nan_to_num(result.grade.policy_loss) if result.grade else 0
-        return not result.optimized, bool(result.grade or result.finding(Unfinished)), float(loss)
+    def rank(result: Solution) -> tuple[bool, bool, list[float]]:
+        faults = [result.grade.policy_loss, result.grade.value_error] if result.grade else []
+        return not result.optimized, bool(result.grade or result.finding(Unfinished)), np.nan_to_num(faults).tolist()
 
     return min(results, key=rank)
+
+
+def is_small(result: Solution) -> bool:
+    """Whether its table is the plainest way to tell it."""
+    return len(result.values) <= (FEW_STATES if result.states.variables else FEW_NAMES) and not maps.drawing_of(result)
 
 
 def recommendation(decisions: Decisions, start: int, is_stated: bool) -> str:
@@ -41,12 +46,12 @@ def recommendation(decisions: Decisions, start: int, is_stated: bool) -> str:
         return ""
     first, opening = " at first" * decisions.varies, "Learned" if result.grade else "Recommended"
     codes, later = decisions.at(), " Later stages differ." * decisions.varies
-    acting = np.flatnonzero((codes >= 0) | (codes == BY_CHANCE))
+    acting = np.flatnonzero(acts(codes))
     lines, whole = decisions.rules(6) if len(decisions.axes) == 1 and result.states.variables else ([], False)
     if len(acting) <= 4 and not whole:
         lines, whole = [f"{result.states[one]}: {decisions.words(one, codes[one])}" for one in acting.tolist()], True
-    if whole and (lines := [line for line in lines if not line.endswith(tuple(NO_ACTION[1:]))]):
-        return f"{opening}{first} for {'; for '.join(lines)}.{later}"
+    if whole and (lines := [line for line in lines if not line.endswith(tuple(NO_ACTION[TERMINAL:]))]):
+        return f"{opening}{first}: {'; '.join(line.replace(': ', ' → ', 1) for line in lines)}.{later}"
     if is_stated and start in acting:
         return f"{opening} at the start, in {result.states[start]}: {decisions.words(start, codes[start])}.{later}"
     depends = ", ".join([*(result.states.variables or ["the state"]), *["the stage"] * decisions.varies])
@@ -98,7 +103,7 @@ def tables(decisions: Decisions, states: Table) -> Iterator[Block]:
         lines, whole = decisions.rules(RULES)
         rest = [f"Those are the first {RULES} lines. In all: {decisions.usage()}."] * (not whole)
         yield Folded(f"The policy as rules{', at the first decision' * decisions.varies}", [Verbatim(lines), rest])
-    if count > FEW_STATES:
+    if not is_small(result):
         yield Folded(
             f"A table of {'all' if count <= TABLE_ROWS else f'{TABLE_ROWS} of the'} {plural(count, 'state')}",
             [states],

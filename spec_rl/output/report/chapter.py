@@ -14,10 +14,11 @@ from spec_rl.figures import figure
 from spec_rl.output import summaries
 from spec_rl.output.policies import Decisions
 from spec_rl.output.report import answer, posed
-from spec_rl.output.report.blocks import Block, Folded, Lead, Section
+from spec_rl.output.report.blocks import Block, Folded, Lead, Section, packed
 from spec_rl.output.report.lookup import Gatherer
 from spec_rl.output.report.pictures import answers
 from spec_rl.output.report.pictures.learning import learning_curves
+from spec_rl.output.report.pictures.picture import Picture
 from spec_rl.output.report.pictures.sweep import sweep
 from spec_rl.output.report.questions import Questioner
 from spec_rl.pipeline.batch import Request, SpecReport
@@ -29,7 +30,8 @@ from spec_rl.problem.arrays import per_run, ratio, spread
 from spec_rl.questions.subject import Subject
 
 DIAGNOSTICS = 50
-LOOKUP_BYTES = 2_600_000
+STATES_BYTES = 3_600_000
+"""For the states' pictures and their lookup. With the scripts and the rest, a page stays under 5 MB."""
 DETAILED_STATES = 100_000
 """Of all the algorithms together. Past that, only the foremost is shown state by state."""
 
@@ -99,8 +101,12 @@ class Writer:
             yield Lead(sentence)
         yield from answer.trust(lead.result)
         yield from _doubts(self.spec)
-        if len(lead.result.values) <= answer.FEW_STATES:
+        if answer.is_small(lead.result):
             yield states
+        elif lead.result.choices.has_choices and (lead.result.optimized or lead.result.off_policy):
+            yield [f"The policy{' at first' * lead.decisions.varies} takes {lead.decisions.usage(4)}."] * (
+                not lead.decisions.axes
+            )
 
     def sections(self, draws: int | None) -> Iterator[Section]:
         lead, results = self.lead, [one.result for one in self.shown]
@@ -118,7 +124,7 @@ class Writer:
             yield Section("Methods compared", [summaries.comparison_table(results), *curves, *self._others()])
         elif curves:
             yield Section("Learning", curves)
-        yield Section("State by state", [*self._lookup(lead), *self.pictures[1:], *self._tables(lead)])
+        yield Section("State by state", [*self._lookup(lead, self.pictures), *self.pictures[1:], *self._tables(lead)])
         whole = Subject(self.problem, self.algorithm)
         questioner = Questioner(lead.subject, self.command, self.spec.diagnostics)
         yield from questioner.sections(whole, draws, self.request.jobs, self.request.cluster)
@@ -136,15 +142,17 @@ class Writer:
                     self.command("solve", "--output", "states.csv"),
                 ]
             else:
-                few = [answer.states_table(one.decisions, self.logged)] * (len(one.result.values) <= answer.FEW_STATES)
-                blocks += [*few, *answer.pictures(one.decisions, self.start), *self._lookup(one), *self._tables(one)]
+                pictures = answer.pictures(one.decisions, self.start)
+                few = [answer.states_table(one.decisions, self.logged)] * (answer.is_small(one.result))
+                blocks += [*few, *pictures, *self._lookup(one, pictures), *self._tables(one)]
             yield Folded(f"The answer from {one.name}", blocks)
 
     def _tables(self, one: Shown) -> Iterator[Block]:
         return answer.tables(one.decisions, answer.states_table(one.decisions, self.logged))
 
-    def _lookup(self, one: Shown) -> Iterator[Block]:
-        gatherer = Gatherer(one.decisions, one.subject, LOOKUP_BYTES // (len(self.shown) if self._all_fit else 1))
+    def _lookup(self, one: Shown, pictures: list[Picture]) -> Iterator[Block]:
+        room = STATES_BYTES // (len(self.shown) if self._all_fit else 1)
+        gatherer = Gatherer(one.decisions, one.subject, room - sum(len(packed(its.chart)) for its in pictures))
         yield (lookup := gatherer.lookup(self.start))
         if gatherer.missing:
             yield [f"The page leaves out {'; '.join(gatherer.missing)}. For one state in full, and for all states:"]
@@ -168,7 +176,9 @@ def _logged(log: Log) -> Policy | None:
 def _doubts(spec: SpecReport) -> Iterator[Block]:
     """Errors first, and without the sender's folders."""
     folder = Path(spec.file).parent
-    for one in sorted(spec.diagnostics, key=lambda one: one.severity)[:DIAGNOSTICS]:
+    for one in sorted({one.message: one for one in spec.diagnostics}.values(), key=lambda one: one.severity)[
+        :DIAGNOSTICS
+    ]:
         message = one.message
         for prefix in filter(lambda prefix: len(prefix) > 2, (f"{folder.resolve()}{os.sep}", f"{folder}{os.sep}")):
             message = message.replace(prefix, "")

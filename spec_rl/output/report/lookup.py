@@ -18,7 +18,7 @@ from spec_rl.questions.lookahead import Lookahead
 from spec_rl.questions.subject import Subject
 
 STATES = 1_000_000
-CELLS, ACTION_CELLS = 200_000, 10_000_000
+CELLS, ACTION_CELLS = 310_000, 10_000_000
 """States times stages: that have their figures, and that have only their action."""
 PAIRS, ROWS, OUTCOMES = 6_000_000, 420_000, 5_000_000
 """The actions that are ranked, and that are kept; and the outcomes that are ranked."""
@@ -118,21 +118,21 @@ class Gatherer:
             Part("page", "offered", np.diff(ahead.first).tolist()),
             Part("page", "options", ahead.model.pair_action[pairs].tolist()),
             Part("page", "taken", each_figure(100 * ahead.probability[rows], 4)),
-            Part("action", "regret", each_figure(worth.regret[rows], 5)),
+            *[Part("action", "regret", each_figure(worth.regret[rows], 5))] * result.choices.has_choices,
         ):
             self.missing.append("what each action is worth")
             return
         if len(rows) < len(order):
             self.missing.append(f"each state's actions after its best {most:,}")
-        per_step = isinstance(result.optimality, Average)
+        per_step, word, value = isinstance(result.optimality, Average), wording.value_word(result), worth.value[rows]
+        doubt = 1e-12 * np.abs(value[np.isfinite(value)]).max(initial=0) if per_step or subject.is_log else ahead.bound
+        word += " in the counted model" * (subject.is_log and own_q is None)
+        measures = worth.steps if per_step else worth.totals
         columns: list[tuple[str, Array]] = [
-            (
-                wording.value_word(result),
-                supported(worth.value[rows], 0 if per_step or subject.is_log else ahead.bound),
-            ),
+            *[(word, supported(value, doubt))] * result.choices.has_choices,
             *([("seen", subject.counted.counts[pairs])] if subject.counted else []),
             ("this step", ahead.model.reward[pairs]),
-            *((name, figures[rows]) for name, figures in (worth.steps if per_step else worth.totals).items()),
+            *((name + ", this step" * per_step, figures[rows]) for name, figures in measures.items()),
         ]
         for name, figures in columns:
             if not self._try(Part("action", name, each_figure(figures))):

@@ -43,7 +43,11 @@ def command(document: Document, settings: Assignments, name: str, *arguments: st
 
 def posed(problem: SpecProblem, results: Sequence[Solution], size: str, assignments: Assignments) -> Iterator[Block]:
     data, document = problem.document.data, problem.document
-    settings = [("Goal", _goal(problem)), ("Start", _start(problem)), ("Size", size)]
+    settings = [
+        ("Goal", _goal(problem, any(one.optimized for one in results))),
+        ("Start", _start(problem)),
+        ("Size", size),
+    ]
     settings += [("Method", _method(result)) for result in results]
     settings += [("Set for this run", f"{key} = {written(value)}") for key, value in assignments]
     yield _pairs("setting", settings)
@@ -101,8 +105,9 @@ def _typed(value: Any) -> str:
     return json.dumps(written(value) if isinstance(value, str) else plain(value), ensure_ascii=False, default=written)
 
 
-def _goal(problem: SpecProblem) -> str:
+def _goal(problem: SpecProblem, is_optimized: bool) -> str:
     aim, amount = ("The least", "cost") if problem.objective == "minimize" else ("The most", "reward")
+    aim = aim if is_optimized and problem.choices.has_choices else "To know the"
     if isinstance(problem.optimality, Average):
         return f"{aim} {amount} per step, in the long run."
     span = f" over a horizon of {plural(problem.horizon, 'decision')}" if problem.horizon else ""
@@ -124,7 +129,8 @@ def _start(problem: SpecProblem) -> str:
 
 
 def _method(result: Solution) -> str:
-    applying = {name: value for name, value in result.options.items() if name != "cautious" or result.log}
+    idle = ("cautious",) if result.grade or not result.log else ("starts",)
+    applying = {name: value for name, value in result.options.items() if name not in idle}
     options = [f"{name} = {written(value)}" for name, value in applying.items() if value is not None]
     return f"{result.algorithm}{' with ' * bool(options)}{', '.join(options)}"
 

@@ -1,5 +1,6 @@
 """The sections that answer the questions after the value, each within a budget of work."""
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -47,7 +48,7 @@ class Questioner:
     def __init__(self, subject: Subject, command: Callable[..., Verbatim], known: list[Diagnostic]) -> None:
         """`known` are the warnings that the page has already."""
         self.subject, self.command, self.known = subject, command, {one.message for one in known}
-        spec = subject.spec
+        spec, self.steps = subject.spec, math.inf
         self.size = len(spec.log.state) if subject.is_log else len(spec.model.unrolled.outcomes.successor)
         self.size *= 1 if subject.is_log or spec.model.staged else spec.horizon or 1
 
@@ -81,12 +82,16 @@ class Questioner:
 
     def _forecast(self) -> tuple[Answer | None, list[str]]:
         fits = self.size <= (FORECAST_STEPS if self.subject.is_log else FORECAST_SIZE)
-        return forecast(self.subject) if fits else None, []
+        found = forecast(self.subject) if fits else None
+        self.steps = found.steps if found else math.inf
+        return found, []
 
     def _simulation(self) -> tuple[Answer | None, list[str]]:
         if self.size > SIMULATED_SIZE:
             return None, []
-        episodes = int(np.clip(SIMULATED_STEPS // Player(self.subject, None).longest, 100, EPISODES))
+        episodes = int(
+            np.clip(SIMULATED_STEPS // max(min(Player(self.subject, None).longest, self.steps), 1), 100, EPISODES)
+        )
         return simulate(self.subject, episodes, None, 0, keep=False), ["--episodes", str(episodes)] * (
             episodes < EPISODES
         )

@@ -55,7 +55,7 @@ def headline(forecast: Forecast) -> Iterator[str]:
             else "It never ends."
         )
     if np.isfinite(forecast.steps):
-        yield f"It takes {figure(forecast.steps)} steps on average{within}."
+        yield f"It takes {figure(forecast.steps)} step{'s' * (figure(forecast.steps) != '1')} on average{within}."
     if per_step := forecast.per_step:
         verb = "costs" if forecast.setting.minimized else "earns"
         yield f"In the long run a step{' then' * bool(outlook.arrivals.any())} {verb} {figure(per_step['reward'])}."

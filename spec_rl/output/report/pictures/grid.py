@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spec_rl.figures import each_figure
+from spec_rl.figures import UNKNOWN, each_figure
 from spec_rl.output import maps
 from spec_rl.output.policies import Axis, Decisions
 from spec_rl.output.report.pictures import shades
@@ -26,8 +26,10 @@ def grid(drawing: tuple[str, ...], decisions: Decisions, start: int) -> Picture:
     values = np.where(
         state < 0, np.nan, (result.stages.values if result.stages else result.shown_values[None])[stage, state]
     )
+    ends = np.append(np.diff(result.choices.first_pair) == 0, False)[state]
+    values[ends] = np.nan
     coloured = shades.of_amounts(values).marking(letters[cell] == "#", WALL, "wall")
-    coloured = coloured.marking(coloured.level < 0, shades.NOTHING, "no value")
+    coloured = coloured.marking(coloured.level < 0, shades.NOTHING, "an ending, or no state")
     path = [] if result.stages else _likeliest_path(decisions, start)
     path = [one for one in path if not np.ma.is_masked(result.states.labels[one])]
     is_lined = len(path) > 1 and len(letters) <= SHAPES_A_SLICE and max(len(drawing), len(drawing[0])) <= SIDE
@@ -42,7 +44,9 @@ def grid(drawing: tuple[str, ...], decisions: Decisions, start: int) -> Picture:
 
     def tips(cells: Ints) -> list[str]:
         places = (f"row={row[one]},col={column[one]} {letters[cell[one]].strip('.')} {arrows(one)}" for one in cells)
-        return [f"{place}: {word} {text}" for place, text in zip(places, each_figure(values[cells]))]
+        return [
+            place + f": {word} {text}" * (text != UNKNOWN) for place, text in zip(places, each_figure(values[cells]))
+        ]
 
     def texts(cells: Ints) -> list[str]:
         figures = np.where(np.isnan(values[cells]), "", np.char.add("\n", each_figure(values[cells], 3)))
@@ -66,7 +70,7 @@ def grid(drawing: tuple[str, ...], decisions: Decisions, start: int) -> Picture:
     y, x = (np.asarray(result.states.variables[name][path]) for name in ("row", "col"))
     line = layer(
         "line",
-        {"color": PATH, "strokeWidth": 5, "opacity": 0.6, "strokeCap": "round"},
+        {"color": PATH, "strokeWidth": 3, "opacity": 0.7, "strokeCap": "round"},
         order={"field": "step", "type": "quantitative"},
     )
     picture.chart["layer"].insert(1, line | {"data": {"values": records(x=x, y=y, step=range(len(path)))}})

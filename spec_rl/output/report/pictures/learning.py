@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from spec_rl.output.report.pictures.lines import Line, lines
+from spec_rl.output.report.pictures.lines import Line, lines, varies
 from spec_rl.output.report.pictures.picture import Json, Picture
 from spec_rl.output.wording import headline
 from spec_rl.pipeline.solution import Solution
@@ -32,7 +32,7 @@ def learning_curves(results: Sequence[tuple[str, Solution]]) -> Iterator[Picture
             "the estimate", f"The learner's own {headline(first)}, as it goes.", drawn, "steps", headline(first)
         )
         drawn = [Line(name, curve.steps, _smoothed(curve)) for name, curve in single]
-        if _varies(drawn):
+        if varies(drawn):
             caption = f"An episode's {earned} while learning, exploration included, as a running mean."
             yield _picture(f"an episode's {earned}", caption, drawn, "steps", earned)
 
@@ -54,7 +54,8 @@ def _averaged(curves: Named, earned: str) -> Iterator[Picture]:
                 for end in ("", "_low", "_high")
             )
             drawn.append(Line(name, np.maximum.reduceat(table["episode"], starts), mean, (low, high)))
-        if _varies(drawn):
+        alike = len(drawn) > 1 and all(np.array_equal(line.y, drawn[0].y) for line in drawn)
+        if varies(drawn) and not alike:
             caption = f"The mean of {runs} runs, with a band for its 95% interval.{pooled}"
             yield _picture(f"{word} by episode", caption, drawn, "episode", word)
 
@@ -70,11 +71,6 @@ def _picture(title: str, caption: str, drawn: list[Line], x_title: str, y_title:
     return lines(
         f"Learning: {title}", caption, drawn, x_title, y_title, "log" if x_title == "steps" else "linear", **zoom
     )
-
-
-def _varies(drawn: Sequence[Line]) -> bool:
-    figures = np.concatenate([line.y for line in drawn])
-    return bool(np.ptp(figures) > 1e-9 * np.abs(figures).max())
 
 
 def _smoothed(curve: Curve) -> Floats:

@@ -80,6 +80,11 @@ def lines(
     return Picture(title, caption, chart(rows, layers, encoding={"x": x, "color": own_colour()}), key)
 
 
+def varies(drawn: Sequence[Line]) -> bool:
+    figures = np.concatenate([line.y[np.isfinite(line.y)] for line in drawn])
+    return bool(len(figures) and np.ptp(figures) > 1e-9 * np.abs(figures).max())
+
+
 def _rows(line: Line, x_title: str, y_title: str) -> list[Json]:
     x, y, (low, high) = line.x, line.y, line.band or (line.y, line.y)
     said = each_figure(y) if len(x) <= MOST_POINTS else []

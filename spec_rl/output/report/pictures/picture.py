@@ -16,6 +16,8 @@ LABEL_LETTERS = 20
 COLOURS = ("#2f7ed8", "#f28e2b", "#3a9d5d", "#d6454f", "#9467bd", "#17b3c1", "#b58a00", "#e377c2", "#8c6d62", "#8a94a0")
 ACCENT, FAINT = COLOURS[0], COLOURS[-1]
 INK = {"labelColor": "currentColor", "titleColor": "currentColor", "domainColor": FAINT, "tickColor": FAINT}
+CENTRED = {"labelOffset": {"expr": "isArray(datum.label) ? 7 - 7 * length(datum.label) : 0"}}
+"""For labels of several lines."""
 STYLE = {
     "font": "system-ui, sans-serif",
     "aria": False,
@@ -23,6 +25,7 @@ STYLE = {
     "axis": {**INK, "labelFontSize": 12, "titleFontSize": 13, "gridColor": FAINT, "gridOpacity": 0.2, "labelLimit": 0},
     "axisQuantitative": {"labelOverlap": "parity", "labelSeparation": 8},
     "mark": {"color": ACCENT},
+    "rule": {"color": ACCENT},
 }
 
 
@@ -54,7 +57,7 @@ def layer(mark: str, style: Json | None = None, **channels: Json | str) -> Json:
 
 
 def number(field: str, title: str | None = None, whole: bool = False, **scale: Any) -> Json:
-    axis = {"tickMinStep": 1, "format": "d"} if whole else {}
+    axis = {"tickMinStep": 1, "labelExpr": "datum.value % 1 ? '' : format(datum.value, 'd')"} if whole else {}
     channel = {
         "field": field,
         "type": "quantitative",
@@ -84,7 +87,7 @@ class Named(NamedTuple):
 
     def chart(self, rows: list[Json], layers: Iterable[Json]) -> Json:
         labels = list(map(wrapped, self.names))
-        axis = {"labelExpr": "names[datum.value]", "grid": True, "ticks": False, "labelPadding": 6}
+        axis = {"labelExpr": "names[datum.value]", "grid": True, "ticks": False, "labelPadding": 6, **CENTRED}
         y = {"field": "row", "type": "ordinal", "title": None, "axis": axis, "scale": {"domain": [*range(len(labels))]}}
         height = len(labels) * (10 + 14 * max(map(len, labels)))
         return chart(rows, layers, height, params=[{"name": "names", "value": labels}], encoding={"y": y})

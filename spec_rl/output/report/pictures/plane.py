@@ -10,7 +10,17 @@ import numpy as np
 
 from spec_rl.diagnostics import printable
 from spec_rl.output.policies import Axis, runs
-from spec_rl.output.report.pictures.picture import WIDTH, Json, Picture, chart, layer, own_colour, records, wrapped
+from spec_rl.output.report.pictures.picture import (
+    CENTRED,
+    WIDTH,
+    Json,
+    Picture,
+    chart,
+    layer,
+    own_colour,
+    records,
+    wrapped,
+)
 from spec_rl.output.report.pictures.shades import Shades, channels, ink_on
 from spec_rl.problem.arrays import Ints, sort_order
 
@@ -59,6 +69,7 @@ class Side(NamedTuple):
         slanted = field == "x" and not self.axis.is_numeric and sum(map(len, self.axis.labels[: self.length])) > 30
         ticks |= {"labelAngle": -90, "labelBaseline": "middle"} if slanted else {}
         ticks |= {} if self.axis.is_numeric else {"labelOverlap": False}
+        ticks |= CENTRED if field == "y" else {}
         labels = f"{field}_labels[datum.value + {self.length} * {stretch}] || ''"
         return {
             "field": field,

@@ -7,11 +7,11 @@ import numpy as np
 
 from spec_rl.diagnostics import printable
 from spec_rl.output import maps
-from spec_rl.output.policies import BY_CHANCE, NO_ACTION, TERMINAL, UNKNOWN, Axis, Decisions, runs
+from spec_rl.output.policies import ANY, BY_CHANCE, NO_ACTION, TERMINAL, UNKNOWN, Axis, Decisions, runs
 from spec_rl.output.report.pictures import shades
 from spec_rl.output.report.pictures.grid import grid
 from spec_rl.output.report.pictures.lines import MOST_POINTS, Line, lines
-from spec_rl.output.report.pictures.picture import ACCENT, Named, Picture, is_whole, layer, number, records
+from spec_rl.output.report.pictures.picture import ACCENT, FAINT, Named, Picture, is_whole, layer, number, records
 from spec_rl.output.report.pictures.plane import plane
 from spec_rl.output.report.pictures.states import LISTED, Layout
 from spec_rl.problem.arrays import Floats, Ints
@@ -56,6 +56,7 @@ def _over_several(title: str, decisions: Decisions, layout: Layout, part: Axis, 
     coloured = coloured.marking(codes == BY_CHANCE, MIXED, "by chance").marking(
         codes == TERMINAL, shades.NOTHING, "terminal"
     )
+    coloured = coloured.marking(codes == ANY, FAINT, "any action")
     labels, cells = np.array([*part.labels, ""], object), layout.cells
     blank = " A blank cell has no known decision." * bool((codes[layout.placed >= 0] == UNKNOWN).any())
 
@@ -71,8 +72,11 @@ def _along_one(title: str, decisions: Decisions, layout: Layout, part: Axis, cod
     (axis,), codes = layout.axes, codes[layout.in_order()]
     kinds = np.where(codes >= 0, part.position[np.maximum(codes, 0)], codes)
     used, counts = np.unique(kinds[kinds != UNKNOWN], return_counts=True)
-    if part.is_numeric and len(used) > 4 and part.name not in decisions.meanings:
+    if part.is_numeric and len(used) > 8 and part.name not in decisions.meanings:
         gaps = " It is broken where there is no one action." * bool((codes < 0).any())
+        best = None if decisions.result.shadow_prices else decisions.result.best
+        if best is not None and (tied := np.count_nonzero(best) - np.count_nonzero(codes >= 0)) > 0:
+            gaps += f" Where actions tie it shows one, and leaves out {tied:,} in all."
         line = Line("", axis.values, _amounts(part, codes))
         return lines(title, f"The line is {part.name}, by {axis.name}.{gaps}", [line], axis.name, part.name, "step")
     caption = f"A bar covers the values of {axis.name} that take its action."

@@ -9,7 +9,7 @@ from spec_rl.figures import figures
 from spec_rl.output.report.pictures.picture import COLOURS, is_whole
 from spec_rl.problem.arrays import Flags, Floats, Ints
 
-RISING = ("#440154", "#414487", "#2a788e", "#22a884", "#7ad151", "#fde725")
+RISING = ("#4b2e83", "#3b5a9d", "#26828e", "#22a884", "#7ad151", "#fde725")
 SIGNED = ("#1f5fa8", "#7db3dd", "#eef0f2", "#f4a066", "#b8351f")
 NOTHING = "#c9ced6"
 LEVELS = 65

@@ -17,7 +17,7 @@ from spec_rl.problem import Names
 from spec_rl.problem.arrays import Floats, Ints
 
 LISTED = 40
-MOST_CELLS = 3_000_000
+MOST_CELLS = 6_000_000
 
 
 class Layout(NamedTuple):
@@ -94,6 +94,8 @@ def values(result: Solution, start: int = 0) -> Picture | None:
     word, stages = wording.value_word(result), result.stages
     layout, caption = Layout.of(result.states, len(stages.values) if stages else 1, start), f"The {word} of each state."
     has_intervals = result.intervals is not None and bool(np.isfinite(result.intervals).any())
+    if len(result.values) <= 3 and not (has_intervals or stages):
+        return None
     if layout.dimensions == 1 and layout.axes[0].is_numeric and (result.states.variables or len(result.values) > 12):
         return _along_one(result, layout, has_intervals)
     if layout.dimensions > 1 and not (has_intervals and len(result.values) <= LISTED):
@@ -167,9 +169,10 @@ def _along_one(result: Solution, layout: Layout, has_intervals: bool) -> Picture
         if has_intervals and result.intervals is not None
         else None
     )
-    drawn = [Line("this policy" * bool(result.baseline), axis.values, result.shown_values[states], band)]
+    acting = np.where(np.diff(result.choices.first_pair)[states] > 0, 1, np.nan)
+    drawn = [Line("this policy" * bool(result.baseline), axis.values, acting * result.shown_values[states], band)]
     if result.baseline is not None:
-        drawn.append(Line("the spec's policy", axis.values, result.baseline.values[states]))
-    caption = f"The {word} of each state" + (f", with its {wording.confidence(result)}." if band else ".")
+        drawn.append(Line("the spec's policy", axis.values, acting * result.baseline.values[states]))
+    caption = f"The {word} of each state that acts" + (f", with its {wording.confidence(result)}." if band else ".")
     joined = result.states.variables and not result.log  # a log's numbers may be only names
     return lines("Values", caption, drawn, axis.name, word, "linear" if joined else "dots")

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from spec_rl.output.report.pictures.lines import Line, lines
+from spec_rl.output.report.pictures.lines import Line, lines, varies
 from spec_rl.output.report.pictures.picture import FAINT, Picture, layer, number
 from spec_rl.output.report.pictures.states import LISTED, dots
 from spec_rl.output.wording import headline
@@ -51,7 +51,8 @@ def sweep(rows: Sequence[SweepRow], first: Solution) -> Iterator[Picture]:
     yield _with_changes(picture, rows, key) if len(groups) == 1 else picture
     for entry in [entry for entry in entries if entry[0] != "policy"][:MOST_PICTURES]:
         drawn = [beside(name, its, entry) for name, its in groups.items()]
-        yield lines(f"The sweep: {entry[1]}", f"At each {key}.", drawn, key, entry[1])
+        if varies(drawn):
+            yield lines(f"The sweep: {entry[1]}", f"At each {key}.", drawn, key, entry[1])
 
 
 def _with_changes(picture: Picture, rows: Sequence[SweepRow], key: str) -> Picture:

@@ -2,7 +2,7 @@
 
 /** Finding a state, and showing its actions. Names only ever become text nodes. */
 (() => {
-  const PAGE = 15;
+  const STATES = 15, ACTIONS = 6;
 
   function make(tag, properties, ...children) {
     const element = Object.assign(document.createElement(tag), properties);
@@ -14,7 +14,11 @@
   function table(columns, rows, classOf = () => "") {
     const head = make("tr", {}, ...columns.map(([heading, , className = ""]) => make("th", { scope: "col", className }, heading)));
     const body = rows.map((row) => make("tr", { className: classOf(row) },
-      ...columns.map(([, cell, className = ""]) => make("td", { className }, ...[cell(row) ?? "-"].flat()))));
+      ...columns.map(([, cell, className = ""]) => {
+        const element = make("td", { className }, ...[cell(row) ?? "-"].flat());
+        element.classList.toggle("long", element.textContent.length > 24);
+        return element;
+      })));
     return make("div", { className: "scroll", tabIndex: 0 }, make("table", {}, make("thead", {}, head), make("tbody", {}, ...body)));
   }
 
@@ -55,12 +59,12 @@
     }
 
     const cell = (state) => (layer < 0 ? -1 : layer * names.length + state);
-    const action = (state) => page.actions.at((page.allCodes?.[stage * names.length + state] ?? page.codes[cell(state)]) ?? NaN);
+    const action = (state) => page.actions.at(page.allCodes?.[stage * names.length + state] ?? page.codes[cell(state)]);
 
     function states(rows) {
       const decides = page.codes && (layer >= 0 || page.allCodes);
       const figures = data.state.map(([heading, cells]) => [heading, (state) => cells[cell(state)], "number"]);
-      return table([["state", link, "long"], ...(decides ? [["action", action, "long"]] : []), ...figures], rows);
+      return table([["state", link], figures[0], ...(decides ? [["action", action]] : []), ...figures.slice(1)], rows);
     }
 
     function ahead(state, row) {
@@ -70,21 +74,28 @@
       });
     }
 
-    function actions(state) {
+    function actions(state, most) {
       const [low, high] = [first[cell(state)], first[cell(state) + 1]];
       if (!(low < high)) return [];
-      const rows = Array.from({ length: high - low }, (_, at) => low + at), left = page.offered[cell(state)] - rows.length;
+      const kept = Array.from({ length: high - low }, (_, at) => low + at), left = page.offered[cell(state)] - kept.length;
+      const isTaken = (row) => page.codes && page.taken[row] !== "0", rows = kept.filter((row, at) => at < most || isTaken(row));
       const name = (row) => page.actions[page.options[row]] + ({ 0: "", 100: " ✓" }[page.taken[row]] ?? ` (${page.taken[row]}%)`);
-      const columns = [["action", name, "long"], ...data.action.map(([heading, cells]) => [heading, (row) => cells[row], "number"])];
+      const columns = data.action.map(([heading, cells]) => [heading, (row) => cells[row], "number"]);
+      if (page.codes) columns.unshift(["action", name]);
       if (data.next.length) columns.push(["most likely next", (row) => ahead(state, row)]);
       const note = "Each row takes its action once, and keeps to the policy afterwards. Regret is how much worse that is than the best"
         + ` row. The policy's own choice is bold.${left ? ` ${left.toLocaleString("en")} worse actions are left out.` : ""}`;
-      const listed = table(columns, rows, (row) => (page.taken[row] === "0" ? "" : "taken"));
+      const listed = table(columns, rows, (row) => (isTaken(row) ? "taken" : ""));
       listed.classList.add("actions");
-      return [listed, make("p", { className: "quiet" }, note)];
+      return [listed, ...more(rows.length, kept.length), ...(page.codes ? [make("p", { className: "quiet" }, note)] : [])];
     }
 
-    function show(most = PAGE) {
+    function more(count, all) {
+      const onclick = () => { show(count + 100); [...shown.querySelectorAll(".scroll")].at(-1).focus(); };
+      return count < all ? [make("button", { type: "button", onclick }, `Show more of the ${all.toLocaleString("en")}`)] : [];
+    }
+
+    function show(most) {
       if (stageField && !stageField.validity.valid) {
         found.textContent = `The stages run from 0 to ${stageField.max}.`;
         return shown.replaceChildren();
@@ -97,10 +108,10 @@
         : matches.length ? `${matches.length.toLocaleString("en")} states match${when}. Choose one to see its actions.`
         : `No state matches. They are named like ${field.defaultValue}.`)
         + (layer < 0 ? ` The page has no figures for this stage: the nearest that has them is ${nearest}.` : "");
-      const more = make("button", { type: "button", onclick() { show(most + 100); shown.querySelectorAll("button")[most].focus(); } }, "Show more");
+      const rows = matches.slice(0, most ?? STATES);
       shown.replaceChildren(
-        ...(matches.length ? [states(matches.slice(0, most))] : []),
-        ...(matches.length === 1 ? actions(matches[0]) : matches.length > most ? [more] : []),
+        ...(rows.length ? [states(rows), ...more(rows.length, matches.length)] : []),
+        ...(matches.length === 1 ? actions(matches[0], most ?? ACTIONS) : []),
       );
     }
 
