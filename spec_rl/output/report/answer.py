@@ -9,6 +9,7 @@ from spec_rl.diagnostics import plural
 from spec_rl.output import maps, summaries, wording
 from spec_rl.output.policies import NO_ACTION, TERMINAL, Decisions, acts, runs
 from spec_rl.output.report.blocks import Block, Folded, Lead, Verbatim
+from spec_rl.output.report.lookup import BASELINE
 from spec_rl.output.report.pictures.graph import state_graph
 from spec_rl.output.report.pictures.picture import Picture
 from spec_rl.output.report.pictures.policy import policy
@@ -19,6 +20,9 @@ from spec_rl.problem import Policy
 from spec_rl.problem.findings import Unfinished
 
 FEW_STATES, FEW_NAMES = 12, 30
+CONFOUNDING = (
+    "It takes the log to hold whatever decided the actions. If something else did, the comparison can be wrong."
+)
 TABLE_ROWS, RULES, CHANGES = 500, 100, 6
 
 
@@ -37,11 +41,15 @@ def is_small(result: Solution) -> bool:
     return len(result.values) <= (FEW_STATES if result.states.variables else FEW_NAMES) and not maps.drawing_of(result)
 
 
+def verdict(result: Solution) -> str | None:
+    return next((line for line in wording.findings(result) if line.startswith("Verdict: ")), None)
+
+
 def recommendation(decisions: Decisions, start: int, is_stated: bool) -> str:
     """One sentence. `is_stated` is whether that is the only start."""
     result = decisions.result
-    if verdict := next((line for line in wording.findings(result) if line.startswith("Verdict: ")), None):
-        return verdict
+    if result.verdict not in (None, "better"):
+        return ""
     if not (result.optimized and result.choices.has_choices) or result.finding(Unfinished):
         return ""
     first, opening = " at first" * decisions.varies, "Learned" if result.grade else "Recommended"
@@ -62,6 +70,7 @@ def trust(result: Solution) -> Iterator[Block]:
     headline, *others = wording.findings(result)
     yield Lead(headline)
     yield [line for line in others if not line.startswith(("Verdict: ", "Values and actions are"))]
+    yield [CONFOUNDING] * bool(result.off_policy)
 
 
 def pictures(decisions: Decisions, start: int) -> list[Picture]:
@@ -78,21 +87,23 @@ def states_table(decisions: Decisions, logged: Policy | None) -> Table:
         summaries.states_table(result, TABLE_ROWS),
         range(min(len(result.values), TABLE_ROWS)),
     )
-    columns = list(columns)
+    columns = [(BASELINE if heading == "baseline" else heading, cells) for heading, cells in columns]
+    if result.choice is not None and result.choices.has_choices:  # beside its state, where a phone shows it
+        columns.insert(1, columns.pop())
 
     def actions(of: Decisions) -> list[str]:
         codes = of.at()
         return [of.words(state, codes[state]) for state in shown]
 
     if result.choices.has_choices and result.choice is None and (result.off_policy or not logged):
-        columns.append(("proposed action" if logged else "action", actions(decisions)))
+        columns.insert(1, ("proposed action" if logged else "action", actions(decisions)))
     if result.choices.has_choices and logged:
         columns.append(("logged actions", actions(Decisions(result, logged))))
     if decisions.policy.stages is not None and result.choices.has_choices:
         columns.append(("by stage", _by_stage(decisions, len(shown))))
     notes = ["Figures are those of the first decision, stage 0."] * bool(result.stages)
     notes += [f"These are the first {TABLE_ROWS} of {len(result.values):,} states."] * (len(result.values) > TABLE_ROWS)
-    return Table(columns, numeric, " ".join(notes))
+    return Table(columns, [*numeric, BASELINE], " ".join(notes))
 
 
 def tables(decisions: Decisions, states: Table) -> Iterator[Block]:
@@ -111,7 +122,12 @@ def tables(decisions: Decisions, states: Table) -> Iterator[Block]:
         )
     if count <= 40 and result.choices.has_choices and (matrices := summaries.q_tables(result, "★ ")):
         words = f"Each action's {wording.value_word(result)}{' at the first decision' * bool(result.stages)}."
-        yield Folded("The Q matrix", [[words + " A star marks the best." * result.optimized], *matrices])
+        star = (
+            "what the policy takes, to keep the bounds"
+            if any((result.shadow_prices or {}).values())
+            else "the policy's choice, and any that tie"
+        )
+        yield Folded("The Q matrix", [[words + f" A star marks {star}." * result.optimized], *matrices])
 
 
 def _by_stage(decisions: Decisions, states: int) -> list[str]:

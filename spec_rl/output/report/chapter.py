@@ -19,6 +19,7 @@ from spec_rl.output.report.lookup import Gatherer
 from spec_rl.output.report.pictures import answers
 from spec_rl.output.report.pictures.learning import learning_curves
 from spec_rl.output.report.pictures.picture import Picture
+from spec_rl.output.report.pictures.policy import TITLE
 from spec_rl.output.report.pictures.sweep import sweep
 from spec_rl.output.report.questions import Questioner
 from spec_rl.pipeline.batch import Request, SpecReport
@@ -58,7 +59,8 @@ def chapter(spec: SpecReport, request: Request, draws: int | None) -> Chapter:
     writer = Writer(spec, spec.loaded, results, request)
     lead = writer.lead.result
     summary = f"{lead.optimality.lead(lead.minimized)} {figure(lead.shown_headline)}" + ". Partly failed" * bool(failed)
-    return Chapter(title, spec.description, summary, [*failed, *writer.opening()], list(writer.sections(draws)))
+    sections = list(writer.sections(draws))  # first, since the opening quotes them
+    return Chapter(title, spec.description, summary, [*failed, *writer.opening()], sections)
 
 
 class Shown(NamedTuple):
@@ -88,6 +90,7 @@ class Writer:
             )
         self.lead = self.shown[results.index(answer.foremost(results))]
         self.pictures = answer.pictures(self.lead.decisions, self.start)
+        self.questioner = Questioner(self.lead.subject, self.command, spec.diagnostics)
         self.named = [(one.name, one.result) for one in self.shown]
 
     def opening(self) -> Iterator[Block]:
@@ -97,9 +100,10 @@ class Writer:
             yield [f"This is the run with {point}. The sweep, below, has all {len(self.spec.results):,}."]
         if len(self.shown) > 1:
             yield [f"This is from {lead.name}. It is one of {len(self.shown)} methods, which are compared below."]
-        if sentence := answer.recommendation(lead.decisions, self.start, self.is_stated):
-            yield Lead(sentence)
+        sentences = answer.verdict(lead.result), answer.recommendation(lead.decisions, self.start, self.is_stated)
+        yield from map(Lead, filter(None, sentences))
         yield from answer.trust(lead.result)
+        yield self.questioner.doubts
         yield from _doubts(self.spec)
         if answer.is_small(lead.result):
             yield states
@@ -110,8 +114,8 @@ class Writer:
 
     def sections(self, draws: int | None) -> Iterator[Section]:
         lead, results = self.lead, [one.result for one in self.shown]
-        if self.pictures:
-            yield Section("", self.pictures[:1])
+        opening = max(sum(one.title.startswith(TITLE) for one in self.pictures), 1)
+        yield Section("", self.pictures[:opening])
         yield Section(
             "The problem", list(posed.posed(self.problem, results, self.spec.size or "", self.request.assignments))
         )
@@ -124,10 +128,11 @@ class Writer:
             yield Section("Methods compared", [summaries.comparison_table(results), *curves, *self._others()])
         elif curves:
             yield Section("Learning", curves)
-        yield Section("State by state", [*self._lookup(lead, self.pictures), *self.pictures[1:], *self._tables(lead)])
+        yield Section(
+            "State by state", [*self._lookup(lead, self.pictures), *self.pictures[opening:], *self._tables(lead)]
+        )
         whole = Subject(self.problem, self.algorithm)
-        questioner = Questioner(lead.subject, self.command, self.spec.diagnostics)
-        yield from questioner.sections(whole, draws, self.request.jobs, self.request.cluster)
+        yield from self.questioner.sections(whole, draws, self.request.jobs, self.request.cluster)
 
     @property
     def _all_fit(self) -> bool:
@@ -154,6 +159,10 @@ class Writer:
         room = STATES_BYTES // (len(self.shown) if self._all_fit else 1)
         gatherer = Gatherer(one.decisions, one.subject, room - sum(len(packed(its.chart)) for its in pictures))
         yield (lookup := gatherer.lookup(self.start))
+        if one.subject.is_log and one.result.choices.has_choices:
+            yield [
+                "The actions' figures are counted, with no interval: one that was seldom seen may only have been lucky."
+            ]
         if gatherer.missing:
             yield [f"The page leaves out {'; '.join(gatherer.missing)}. For one state in full, and for all states:"]
             yield self.command("explain", lookup.example, *["--stage", "0"] * bool(lookup.horizon))

@@ -23,6 +23,7 @@ CELLS, ACTION_CELLS = 310_000, 10_000_000
 PAIRS, ROWS, OUTCOMES = 6_000_000, 420_000, 5_000_000
 """The actions that are ranked, and that are kept; and the outcomes that are ranked."""
 SUCCESSORS = 3
+BASELINE = "under the spec's policy"
 
 
 class Part(NamedTuple):
@@ -97,7 +98,7 @@ class Gatherer:
                 (f"{low} to {high}" if low != "unknown" else "-" for low, high in ends),
             )
         if baseline is not None and result.gains is None:
-            yield Part("state", "under the spec's policy", each_figure(baseline.values[states]))
+            yield Part("state", BASELINE, each_figure(baseline.values[states]))
         if result.visits is not None and result.grade is None:
             yield Part("state", "visits", result.visits[states].tolist())
 
@@ -118,7 +119,14 @@ class Gatherer:
             Part("page", "offered", np.diff(ahead.first).tolist()),
             Part("page", "options", ahead.model.pair_action[pairs].tolist()),
             Part("page", "taken", each_figure(100 * ahead.probability[rows], 4)),
-            *[Part("action", "regret", each_figure(worth.regret[rows], 5))] * result.choices.has_choices,
+            *[
+                Part(
+                    "action",
+                    "regret" + ", with the bounds priced in" * bool(ahead.prices),
+                    each_figure(worth.regret[rows], 5),
+                )
+            ]
+            * result.choices.has_choices,
         ):
             self.missing.append("what each action is worth")
             return

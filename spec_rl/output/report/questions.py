@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, SpecError
+from spec_rl.figures import interval
 from spec_rl.output.report.blocks import Block, Folded, Section, Verbatim
 from spec_rl.output.report.pictures import answers as pictures
 from spec_rl.output.text import explain as explain_text
@@ -48,6 +49,8 @@ class Questioner:
     def __init__(self, subject: Subject, command: Callable[..., Verbatim], known: list[Diagnostic]) -> None:
         """`known` are the warnings that the page has already."""
         self.subject, self.command, self.known = subject, command, {one.message for one in known}
+        self.doubts = list[str]()
+        """What the uncertain parameters do to the headline figure."""
         spec, self.steps = subject.spec, math.inf
         self.size = len(spec.log.state) if subject.is_log else len(spec.model.unrolled.outcomes.successor)
         self.size *= 1 if subject.is_log or spec.model.staged else spec.horizon or 1
@@ -105,4 +108,8 @@ class Questioner:
         fitting = min(solves // FEWEST_DRAWS * FEWEST_DRAWS, DRAWS)
         count = fitting if draws is None else draws
         found = sensitivity(Study(whole, jobs, cluster, optimizing=False), count, 0, None)
+        if found.draws and (span := interval((found.draws.value["low"], found.draws.value["high"]))) != "-":
+            self.doubts = [
+                f"That is for the parameters as written. Over their uncertainty, 95% of the answers lie from {span}."
+            ]
         return found, ["--draws", str(count)] * (0 < count != DRAWS)

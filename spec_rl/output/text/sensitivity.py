@@ -23,9 +23,11 @@ def render(found: Sensitivity) -> str:
 def blocks(found: Sensitivity, opening: str) -> list[Block]:
     setting, written = found.setting, found.as_written
     word = setting.optimality.lead(setting.minimized).lower()
-    best = f", and {' or '.join(written.best[NAMED])} is the best of [policies]" if NAMED in written.best else ""
+    best = (
+        f". Among the named policies, {' or '.join(written.best[NAMED])} is the best" if NAMED in written.best else ""
+    )
     heading = [f"{opening}, the {word}{setting.following} is {figure(written.value)}{best}."]
-    decision = "The best of [policies]" if NAMED in written.best else "The decision at the start" * bool(written.best)
+    decision = "The best named policy" if NAMED in written.best else "The decision at the start" * bool(written.best)
     if found.break_even:
         heading += _turning(found.break_even)
     parts = [heading + list(_widest(found.parameters, decision)), _swings(found.parameters, word)]
@@ -36,7 +38,7 @@ def blocks(found: Sensitivity, opening: str) -> list[Block]:
 
 def _turning(found: BreakEven) -> Iterator[str]:
     for at, state, before, after, _ in found.changes:
-        what = "the best of [policies]" if state is None else f"the best action in {state}"
+        what = "the best named policy" if state is None else f"the best action in {state}"
         yield f"At {found.parameter} = {figure(at)}, {what} changes from {' or '.join(before)} to {' or '.join(after)}."
     if not found.complete:
         yield "There are more changes after those. Narrow the range to see them."
@@ -83,7 +85,7 @@ def _drawn(draws: Draws, word: str, decision: str) -> Iterator[str]:
     if not math.isnan(draws.decision_holds):
         yield f"{decision} stays the same in {percent(draws.decision_holds, 3)} of them."
     if math.isfinite(draws.perfect_information):
-        limit, choice = ("at most ", "") if draws.is_upper_bound else ("", " among [policies]")
+        limit, choice = ("at most ", "") if draws.is_upper_bound else ("", " a named policy")
         yield (
             f"Knowing the parameters before choosing{choice} is worth {limit}{figure(draws.perfect_information, 3)}"
             f" (standard error {figure(draws.perfect_information_error, 2)})."
@@ -108,7 +110,7 @@ def _ranges(draws: Draws, word: str) -> Block:
 
 def _trust(found: Sensitivity) -> Iterator[str]:
     if found.constrained and NAMED in found.as_written.best:
-        yield "One of [policies] can be the best only where it keeps the bounds."
+        yield "A named policy can be the best only where it keeps the bounds."
     for one in found.parameters:
         for end in [end for end in (one.low, one.high) if end.fault][:1]:
             yield f"With {one.name} = {figure(end.at)} there is no answer: {end.fault}"

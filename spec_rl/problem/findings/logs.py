@@ -77,7 +77,8 @@ class OffPolicy(Finding):
 
     def summary(self, context: FindingContext) -> Iterator[str]:
         yield (
-            f"The logged policy's is {figure(self.logged_value)}, so the difference is"
+            f"The logged policy's {context.optimality.headline_word(context.minimized)} is {figure(self.logged_value)},"
+            " so the difference is"
             f" {figure(self.difference, 4)}{context.within(self.difference_interval)}."
         )
         words = RECOMMENDED if context.optimized else EVALUATED

@@ -28,6 +28,8 @@ def policies(result: Solution, compared: Policies) -> Picture:
 
 def forecast(found: Forecast) -> Picture | None:
     outlook, kind = found.outlook, found.occupancy_is
+    if kind == "share by stage" and len(found.states.variables) > 1:  # one stage at a time would show next to nothing
+        kind = "visits"
     word = {"visits": "mean visits", "share": "long-run share", "share by stage": "chance"}[kind]
     figures = (
         np.where(found.ends | np.isinf(outlook.visits), np.nan, outlook.visits)[None]

@@ -106,7 +106,7 @@ def plane(
         {"name": f"{field}_labels", "value": list(map(wrapped, side.axis.labels))}
         for field, side in zip("yx", (down, across))
     ]
-    filters = []
+    filters, opened = [], []
     for index, axis in enumerate(choosers):
         params.append({"name": f"chosen{index}", "value": int(axis.position[slices[0][0]])})
         if len(axis.values) > 1:
@@ -118,9 +118,11 @@ def plane(
                 "options": options.tolist(),
                 "labels": labels,
             }
+            opened.append(f"{axis.name} {axis.labels[params[-1]['value']]}")
             filters.append({"filter": f"datum.at{index} == chosen{index}"})
             for row, position in zip(rows, axis.position[shown].tolist()):
                 row[f"at{index}"] = position
+    caption += f" It opens on {', '.join(opened)}." * bool(opened)
     x, y = across.channel("x", "chosen1"), down.channel("y", "chosen0")
     lines = max(len(wrapped(name)) for name in cells.down.labels[:1000])
     height = (

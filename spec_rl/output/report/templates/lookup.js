@@ -59,12 +59,12 @@
     }
 
     const cell = (state) => (layer < 0 ? -1 : layer * names.length + state);
+    const decides = () => page.codes && (layer >= 0 || page.allCodes);
     const action = (state) => page.actions.at(page.allCodes?.[stage * names.length + state] ?? page.codes[cell(state)]);
 
     function states(rows) {
-      const decides = page.codes && (layer >= 0 || page.allCodes);
       const figures = data.state.map(([heading, cells]) => [heading, (state) => cells[cell(state)], "number"]);
-      return table([["state", link], figures[0], ...(decides ? [["action", action]] : []), ...figures.slice(1)], rows);
+      return table([["state", link], figures[0], ...(decides() ? [["action", action]] : []), ...figures.slice(1)], rows);
     }
 
     function ahead(state, row) {
@@ -104,7 +104,7 @@
       layer = page.stages.indexOf(String(stage));
       const matches = search(names, plainNames, field.value), when = stageField ? ` at stage ${stage}` : "";
       const nearest = page.stages.reduce((best, one) => (Math.abs(one - stage) < Math.abs(best - stage) ? one : best));
-      found.textContent = (matches.length === 1 ? `Showing ${names[matches[0]]}${when}.`
+      found.textContent = (matches.length === 1 ? `In ${names[matches[0]]}${when}${decides() ? `, the action is ${action(matches[0])}.` : ":"}`
         : matches.length ? `${matches.length.toLocaleString("en")} states match${when}. Choose one to see its actions.`
         : `No state matches. They are named like ${field.defaultValue}.`)
         + (layer < 0 ? ` The page has no figures for this stage: the nearest that has them is ${nearest}.` : "");

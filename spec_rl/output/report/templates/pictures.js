@@ -24,6 +24,17 @@
     }
   }
 
+  // A slice that is chosen for one picture is chosen for the spec's others.
+  main.addEventListener("change", ({ target, isTrusted }) => {
+    if (!isTrusted || !target.matches(".choosers select")) return;
+    for (const other of target.closest("article").querySelectorAll(".choosers select")) {
+      const option = [...other.options].find((one) => one.text === target.selectedOptions[0].text);
+      if (other === target || !option || other.previousSibling.textContent !== target.previousSibling.textContent) continue;
+      option.selected = true;
+      other.dispatchEvent(new Event("change"));
+    }
+  });
+
   new ResizeObserver(() => {
     if (!matchMedia("print").matches && main.clientWidth) width = main.clientWidth;
     drawAll();
