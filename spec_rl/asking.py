@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from spec_rl.diagnostics import Diagnostic, SpecError, missing_extra
 from spec_rl.pipeline.api import Overrides, Spec, document_of, loaded
-from spec_rl.pipeline.loading import located
+from spec_rl.pipeline.loading import located, read_policy
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Problem
 
@@ -151,10 +151,12 @@ def reported(
 def _subject(spec: Spec | Problem, policy: Followed, overrides: Overrides) -> Iterator[Subject]:
     from spec_rl.questions.subject import Subject
 
-    if isinstance(policy, Solution | Mapping) and isinstance(spec, Problem):
-        spec, policy = replace(spec, policy=policy), "spec"  # type: ignore[arg-type]
-    elif isinstance(policy, Solution | Mapping):
-        overrides, policy = {**(overrides or {}), "policies.given": policy}, "given"
+    given = policy if isinstance(policy, Solution | Mapping) else None
+    if given is not None and not isinstance(spec, Problem):
+        overrides = {**(overrides or {}), "policies.given": given}
     problem, algorithms, _ = loaded(spec, overrides)
     with located(problem.document):
-        yield Subject(problem, algorithms[0], policy)
+        if given is not None and isinstance(spec, Problem):
+            named = {"given": read_policy(given, problem.source, problem.horizon, [])}
+            problem = replace(problem, questions=replace(problem.questions, policies=named))
+        yield Subject(problem, algorithms[0], policy if isinstance(policy, str | None) else "given")

@@ -37,7 +37,7 @@ def verdict(evidence: Evidence, found: Values, confidence: float, has_a_model: b
     if supported and has_a_model and not errors.suffices:
         counted = compare_given(evidence.problem, evidence.policy, confidence)
         if counted.errors.suffices and not np.isnan(counted.estimate.value):
-            fault = "are wrong" if mean_ratio else f"leave an effective sample size of only {sound:,.0f}"
+            fault = "are wrong" if mean_ratio else "are too uneven to rely on"
             interval = counted.errors.interval(counted.estimate)
             result = Result(model_values[:-1], start_interval=interval, findings=[counted.evidence], diagnostics=doubts)
             return result.with_note(f"The weights {fault}, so these are the counted model's figures.")

@@ -99,7 +99,8 @@ class Sampler(Algorithm):
 
     def check(self, problem: Problem) -> Iterable[Diagnostic]:
         if isinstance(problem.source, Log):
-            return self.unused("on a log", "episodes", "max_steps", "starts")
+            plays = self.supports.reads == "model"  # the one that is counted from it
+            return () if plays else self.unused("on a log", "episodes", "max_steps", "starts")
         if self.starts == "start" and not problem.model.start[~problem.model.terminal].any():
             return [
                 error("invalid-value", "Every start is terminal, so no episode can be played.", ("algorithm", "starts"))

@@ -38,11 +38,11 @@ def verified(result: Any, problem: Problem) -> Result:
         _require(not checked.values[problem.source.terminal].any(), "a terminal state's value is not 0")
     if checked.choice is not None:
         _require_legal(checked.choice, choices.first_pair)
-    _require(
-        (result.stages is None) != isinstance(criterion, FiniteHorizon),
-        "`stages` goes with a horizon, and only with one",
-    )
-    _require((result.gain is None) != isinstance(criterion, Average), "`gain` goes with the average criterion")
+    for name, kind, words in (("stages", FiniteHorizon, "a horizon"), ("gain", Average, "the average criterion")):
+        is_given, is_due = getattr(result, name) is not None, isinstance(criterion, kind)
+        _require(
+            is_given == is_due, f"`{name}` {'goes only with' if is_given else 'is missing, and is due under'} {words}"
+        )
     if result.stages is not None:
         _require(isinstance(result.stages, Stages), "`stages` is not a `spec_rl.Stages`")
         _require(np.shape(result.stages.values) == (problem.horizon, states), "`stages` has the wrong shape")
@@ -80,7 +80,11 @@ def _array(name: str, given: Any, kind: type, *shape: int) -> Array | None:
 def _require_finding(finding: Any, context: FindingContext) -> None:
     """It is shown much later, so it is tried out now, while its plugin can be blamed."""
     _require(isinstance(finding, Finding), "`findings` needs `spec_rl.Finding`s")
-    _require(all(isinstance(line, str) for line in finding.negated().summary(context)), "a summary must be text")
+    lines = finding.negated().summary(context)
+    _require(
+        not isinstance(lines, str) and all(isinstance(line, str) for line in lines),
+        "a summary must yield its sentences",
+    )
     json.dumps(finding.to_dict(context), allow_nan=False)
 
 

@@ -1,6 +1,5 @@
 """From a log to the model that it shows, and what that model cannot know."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -53,7 +52,10 @@ class Counted(NamedTuple):
         first = self.model.first_pair
         share = per_run(np.add, policy.probability, first)
         untried = np.where(self.model.terminal, self.unknown, np.where(share > 1 - 1e-9, 0, 1 - share))
-        return replace(policy, probability=ratio(policy.probability, spread(share, first), 0)), untried
+        stages = policy.stages
+        if stages is not None:  # the counted model's own ending takes no action
+            stages = np.pad(stages, ((0, 0), (0, len(share) - stages.shape[1])), constant_values=-1)
+        return Policy(ratio(policy.probability, spread(share, first), 0), stages, policy.mix), untried
 
     def surprises(self, values: Floats, discount: float) -> Spread:
         """Of each counted step's reward and next value, about their mean; for each of the log's pairs."""

@@ -130,6 +130,19 @@ class Decisions:
             return str(self.names[code])
         return mixed_actions(self.choices, self.policy.at(stage), state)
 
+    def by_stage(self, states: int, most: int = 6) -> list[str]:
+        """For each of the first states, its first runs of stages that have one action."""
+        horizon, texts = self.result.horizon or 1, []
+        stages = np.arange(min(horizon, max(10_000_000 // len(self.result.values), 1)))
+        for state, codes in enumerate(self.at(stages)[:, :states].T):
+            ends = runs(codes).tolist()
+            parts = [
+                f"{'..'.join(map(str, dict.fromkeys((low, high - 1))))}: {self.words(state, codes[low], low)}"
+                for low, high in pairwise(ends[: most + 1])
+            ]
+            texts.append("; ".join(parts + ["..."] * (len(ends) > most + 1 or len(stages) < horizon)))
+        return texts
+
     def usage(self, most: int = 6) -> str:
         """How many states take each action."""
         codes = self.at()

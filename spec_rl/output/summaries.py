@@ -155,9 +155,10 @@ def sweep_table(points: Sequence[SweepRow], first: Solution) -> Table:
     if any(len(row.figures) > 1 for row in rows):
         spans = [f"{interval((row.figures.min(), row.figures.max()))} ({len(row.figures)})" for row in rows]
         columns.append(("over seeds", spans))
-    loss = "policy loss" if first.grade else "baseline's loss"
+    loss = "baseline's loss" if first.baseline and not first.grade else "policy loss"
     if not all(np.isnan(row.losses).all() for row in rows):
-        columns.append((loss, figures((row.losses.mean() for row in rows), 4)))
+        losses = figures((row.losses.mean() for row in rows), 4)
+        columns.append((loss, [text.replace(UNKNOWN, "-") for text in losses]))
     beside = [
         (
             name if kind != "policy" else f"{headline(first)} of {name}",

@@ -1,10 +1,13 @@
 """The sentences that the text output and the report share."""
 
+import math
+
 import numpy as np
 
 from spec_rl.diagnostics import plural
-from spec_rl.figures import figure, figures, supported
+from spec_rl.figures import DIGITS, figure, figures, supported
 from spec_rl.pipeline.solution import Solution
+from spec_rl.problem.arrays import magnitude
 from spec_rl.problem.findings import Unfinished
 
 
@@ -59,7 +62,7 @@ def _trust(result: Solution) -> str:
         if any((result.shadow_prices or {}).values()):
             return f"Proven: no policy that keeps the bounds does better by more than {result.error_bound:.1e}."
         bounded = "every known value" if np.isnan(result.values).any() else result.optimality.bounded
-        return f"Proven: {bounded} is within {max(result.error_bound, 1e-300):.1e} of the truth."
+        return f"Proven: {bounded} is within {max(_shown_bound(result, result.error_bound), 1e-300):.1e} of the truth."
     if result.log is None:
         return "No error bound is known for this answer."
     episodes = plural(result.log.episodes, "episode")
@@ -67,3 +70,13 @@ def _trust(result: Solution) -> str:
         return f"Estimated from {episodes}{'; the intervals show the sampling error' if result.start_interval else ''}."
     flattery = ", and flatters the policy that they chose" if result.optimized and result.choices.has_choices else ""
     return f"Counted from {episodes}, with no error bound: it is only as good as the counts{flattery}."
+
+
+def _shown_bound(result: Solution, bound: float) -> float:
+    """Leaving out the digits in doubt moves a figure, which counts where it can be seen."""
+    figures = np.append(result.values, result.headline)
+    if not bound > 10.0**-DIGITS * magnitude(figures):
+        return bound
+    moved = bound + magnitude(figures - np.append(result.shown_values, result.shown_headline))
+    step: float = 10 ** (math.floor(math.log10(moved)) - 1)
+    return math.ceil(moved / step - 1e-9) * step  # up, to two digits

@@ -16,7 +16,7 @@ from spec_rl.pipeline.tasks import answer
 from spec_rl.problem import Log, Problem
 from spec_rl.spec.document import Document
 from spec_rl.spec.overrides import algorithm_entries, default_algorithm
-from spec_rl.spec.sections import LogSection
+from spec_rl.spec.sections import LogSection, is_frame
 from spec_rl.spec.validation import validated
 
 Spec = str | PathLike[str] | Mapping[str, Any]
@@ -102,7 +102,7 @@ def read_log(frame: Any, **keys: Any) -> Log:
     faults: list[Diagnostic] = []
     document = Document({})
     with loading.located(document, faults):
-        if not hasattr(type(frame), "columns") or {"file", "episodes"} & keys.keys():
+        if not is_frame(frame) or {"file", "episodes"} & keys.keys():
             raise SpecError(
                 error("invalid-value", "`read_log` reads a data frame. For files, `load` a spec with a [log].")
             )

@@ -72,18 +72,16 @@ def changed_decisions(old: Solution, new: Solution) -> Changes | None:
 
 
 def changes_by_stage(old: Solution, new: Solution, source: Choices) -> Changes | None:
-    """If both have the same horizon. `source` is the new one's, and tells ties if it is a model."""
+    """At the first stages, which both have. `source` is the new one's, and tells ties if it is a model."""
     if not (old.stages and new.stages) or old.stages.choice is None or new.stages.choice is None:
         return None
-    if len(old.stages.choice) != len(new.stages.choice):
-        return None
-    match = Match(old.choices, new.choices)
+    match, shared = Match(old.choices, new.choices), min(len(old.stages.choice), len(new.stages.choice))
     if any((old.shadow_prices or {}).values()) or any((new.shadow_prices or {}).values()):
-        parts = [_changed_mixes(old, new, match, stage) for stage in range(len(new.stages.choice))]
+        parts = [_changed_mixes(old, new, match, stage) for stage in range(shared)]
         indices, *names, _ = zip(*parts)
         stages = np.repeat(np.arange(len(parts)), list(map(len, indices)))
         return Changes._make([np.concatenate(indices), *(Names(chain(*texts)) for texts in names), stages])
-    stage, state = np.nonzero((old.stages.choice >= 0) & (match.states >= 0))
+    stage, state = np.nonzero((old.stages.choice[:shared] >= 0) & (match.states >= 0))
     before, after = old.stages.choice[stage, state], new.stages.choice[stage, match.states[state]]
     rows = np.flatnonzero((after >= 0) & (match.every_pair[before] != after))
     if isinstance(source, Model):

@@ -14,8 +14,12 @@ from spec_rl.pipeline.measuring import Estimator, Measurer
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.solving import held_to_the_log, solve
 from spec_rl.problem import Average, Discounted, Log, Policy, Problem, Result, Undiscounted
+from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.findings.questions import HeldOutChoices, Measures, Policies, Standing
 from spec_rl.sources.questions.policies import of_named
+
+LOOSE = 1e-5
+"""An answer that may be off by this share is not what losses are measured against."""
 
 
 def with_answers(problem: SpecProblem, algorithm: Algorithm, result: Solution, brief: bool) -> Solution:
@@ -39,7 +43,7 @@ class Comparer:
     def _measurer(self, whose: str | None = None) -> Measurer:
         measures, constraints = self.problem.questions.measures, self.problem.questions.constraints
         wanted = {name: measures[name] for name in constraints} if self._brief and whose else measures
-        self._measurers.append(Measurer(self.problem, wanted, whose))
+        self._measurers.append(Measurer(self.problem, wanted, whose, constraints))
         return self._measurers[-1]
 
 
@@ -54,7 +58,8 @@ class OnModel(Comparer):
 
     def _best(self, measures: Measures) -> Standing:
         best = self.result
-        if not (best.optimized and self.algorithm.is_exact):
+        is_loose = not self.problem.questions.constraints and best.start_error > LOOSE * abs(best.headline)
+        if not (best.optimized and self.algorithm.is_exact) or is_loose or best.finding(Unfinished):
             try:
                 best = solve(replace(self.problem, policy=None, trace=False), builtin("optimal"))
             except NoFiniteAnswerError:
@@ -94,6 +99,11 @@ class OnLog(Comparer):
         best = max((self.sign * one.headline for one in rivals if not math.isnan(one.headline)), default=math.nan)
         own, *others = (replace(one, loss=best - self.sign * one.headline) for one in (own, *named.values()))
         if result.optimized:
+            chosen = result.as_policy(result.choices)
+            others = [
+                replace(one, loss=0.0) if chosen and chosen.same_as(policy) else one
+                for one, policy in zip(others, self.problem.questions.policies.values())
+            ]
             return Policies(dict(zip(named, others)), own, "recommended")
         return Policies(dict(zip(named, others)), own, "logged" if self.problem.policy is None else "the spec's policy")
 

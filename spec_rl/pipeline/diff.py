@@ -110,7 +110,8 @@ def _broken(problem: SpecProblem, policy: Policy) -> dict[str, float]:
 
 
 def _later_changes(problem: SpecProblem, old: Solution, new: Solution) -> list[tuple[int, Change]] | None:
-    if (changes := changes_by_stage(old, new, problem.choices)) is None or changes.stages is None:
+    changes = changes_by_stage(old, new, problem.choices) if old.horizon == new.horizon else None
+    if changes is None or changes.stages is None:
         return None
     later = changes.stages > 0
     return list(zip(changes.stages[later].tolist(), changes.take(later).described()))

@@ -23,7 +23,7 @@ def lint_names(source: Model | Log, section: str) -> Iterator[Diagnostic]:
             shown = "; ".join(map(listing, groups[:5])) + (f"; and {len(groups) - 5:,} more" if groups[5:] else "")
             message = (
                 f"These are separate {kind}, since letter case and punctuation count: {shown}."
-                " If they are one, spell it one way."
+                f" If they are one, spell it one way{', or take `lower(column)` in `let`' * isinstance(source, Log)}."
             )
             yield warning("similar-names", message, (section,))
     if isinstance(source, Log) and len(source.state) < FEW_VISITS * len(source.states):

@@ -88,7 +88,7 @@ def _checked(
     problem: SpecProblem, algorithms: dict[int, Algorithm], expectations: list[Expectation], faults: list[Diagnostic]
 ) -> Loaded:
     if not isinstance(given := cast(object, problem.policy), Policy | None):
-        problem = replace(problem, policy=_read_policy(given, problem.source, problem.horizon, faults))
+        problem = replace(problem, policy=read_policy(given, problem.source, problem.horizon, faults))
     for index, algorithm in algorithms.items():
         faults += objections(problem, algorithm, index, bool(problem.questions.constraints))
     stop_on_errors(faults)
@@ -110,7 +110,7 @@ def build_source(document: Document) -> Built | None:
     return None if has_errors(faults) else built
 
 
-def _read_policy(given: object, source: Model | Log, horizon: int | None, faults: list[Diagnostic]) -> Policy:
+def read_policy(given: object, source: Model | Log, horizon: int | None, faults: list[Diagnostic]) -> Policy:
     from spec_rl.sources.policies.rows import rows_of_policy
     from spec_rl.sources.policies.section import build_policy
 
@@ -216,7 +216,7 @@ def _questions(
     questions, named = built.questions, document.data.get("policies")
     if isinstance(named, dict) and any(isinstance(given, Solution) for given in named.values()):
         results = {name: given for name, given in named.items() if isinstance(given, Solution)}
-        read = {name: _read_policy(given, built.source, settings.horizon, faults) for name, given in results.items()}
+        read = {name: read_policy(given, built.source, settings.horizon, faults) for name, given in results.items()}
         questions = replace(questions, policies={**questions.policies, **read})
     if settings.constraints:
         from spec_rl.sources.questions.bounds import build_constraints

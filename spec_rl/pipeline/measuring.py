@@ -1,7 +1,7 @@
 """A measure is one more reward under a fixed policy: exact on a model, and estimated on a log."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -19,9 +19,12 @@ Estimator = Callable[[Problem], Result]
 
 
 class Measurer:
-    def __init__(self, problem: Problem, measures: Mapping[str, Measure], whose: str | None = None) -> None:
+    def __init__(
+        self, problem: Problem, measures: Mapping[str, Measure], whose: str | None = None, bounded: Collection[str] = ()
+    ) -> None:
         """`whose` names a policy that is only compared, so that its faults need not stop the others."""
         self.problem, self.measures, self.whose, self.faults = problem, measures, whose, list[Diagnostic]()
+        self._bounded = bounded
         self._kinds = {name: _kind(problem, measure) for name, measure in measures.items()}
 
     def on_model(self, fixed: FixedPolicy) -> Measures:
@@ -74,8 +77,10 @@ class Measurer:
         if not abs(bottom) <= doubt:
             return top / bottom
         advice = "divides by a total of 0, since the second formula of its `ratio` never counts from the start."
-        if self.whose is None:
-            raise SpecError(error("undefined-value", f"{quoted(name)} {advice}", ("measures", name, "ratio", 1)))
+        if self.whose is None and name in self._bounded:
+            message = f"The best way to keep this bound is one under which {quoted(name)} is 0 / 0."
+            advice = "Make the second formula of its `ratio` a measure too, and give that a floor."
+            raise SpecError(error("undefined-value", f"{message} {advice}", ("constraints", name)))
         self._doubt("undefined-value", name, advice)
         return math.nan
 

@@ -66,6 +66,10 @@ class Solution(Result, ShownInNotebooks):
         return None if self.choice is None else np.append(self.choices.pair_action, -1)[self.choice]
 
     @property
+    def horizon(self) -> int | None:
+        return None if self.stages is None else len(self.stages.values)
+
+    @property
     def headline(self) -> float:
         return self.optimality.headline(self)
 

@@ -6,10 +6,9 @@ from functools import partial
 
 from spec_rl.diagnostics import warning
 from spec_rl.exact import grading
-from spec_rl.exact.planning import bound_from_one_backup
 from spec_rl.extension.algorithm import Algorithm, Planner
 from spec_rl.numerics.counting import mean_value, unknown_values
-from spec_rl.pipeline.calling import call
+from spec_rl.pipeline.calling import bounded, call
 from spec_rl.pipeline.clips import clipped_ranges
 from spec_rl.pipeline.gaps import without_gaps
 from spec_rl.pipeline.solution import Solution
@@ -37,8 +36,8 @@ def solve(problem: Problem, algorithm: Algorithm, questions: Questions | None = 
         why = LACKING_DATA if isinstance(source, Log) else ""
         result = result.with_diagnostics(warning("unknown-values", f"{NO_BASELINE}{why}.", ("policy",)))
     claimed, finished = result.error_bound, not result.finding(Unfinished)
-    if claimed is None and algorithm.supports.exact and isinstance(source, Model) and not result.finding(Constrained):
-        result = replace(result, error_bound=bound_from_one_backup(asked, result, optimized))
+    if isinstance(source, Model) and not result.finding(Constrained):
+        result = bounded(asked, algorithm, result)
     result = without_gaps(problem, result.negated() if minimized else result)
     start_error = (
         (result.error_bound or 0) if result.error_bounds is None else mean_value(source.start, result.error_bounds)
@@ -71,7 +70,9 @@ def _on_model(problem: Problem, algorithm: Algorithm, questions: Questions | Non
     elif questions and questions.constraints:
         from spec_rl.exact.constrained import constrained_optimum
 
-        result = constrained_optimum(problem, questions, partial(call, algorithm=algorithm))
+        result = constrained_optimum(
+            problem, questions, lambda priced: bounded(priced, algorithm, call(priced, algorithm))
+        )
     else:
         result = call(problem, algorithm)
     best = result = grading.with_start_value(problem, result)

@@ -79,6 +79,9 @@ class Policy:
             taken[self.mix.pair] = True
         return taken
 
+    def same_as(self, other: "Policy") -> bool:
+        return all(map(np.array_equal, self.listed(), other.listed()))
+
     def at(self, stage: int) -> Floats:
         """Each pair's probability at one decision."""
         if self.stages is None:

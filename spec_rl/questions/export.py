@@ -7,7 +7,7 @@ import numpy as np
 
 from spec_rl import limits
 from spec_rl.diagnostics import SpecError, error, listing, warning
-from spec_rl.numerics import Bellman, Flags, Floats, Ints, offsets, spread
+from spec_rl.numerics import Bellman, Flags, Floats, Graph, Ints, offsets, spread
 from spec_rl.problem import Model, Names, Outcomes, Problem
 from spec_rl.problem.names import sole_action
 from spec_rl.questions.answer import Answer
@@ -31,6 +31,12 @@ def export(subject: Subject) -> Export:
     """An ending leads to itself for nothing, so the table gives the same values with no `terminal`."""
     problem, counted, found = subject.problem, subject.counted, []
     model, pair = _stationary(problem)
+    if model.states is not problem.model.states:  # unrolling makes many that cannot occur
+        occurs = Graph.of(model).distances(model.start > 0)[: len(model.states)] >= 0
+        model, pair = (
+            model.among(occurs),
+            np.arange(len(problem.model.unrolled.reward))[pair][spread(occurs, model.first_pair)],
+        )
     first, ends = model.first_outcome, model.terminal
     if counted:
         arrived = np.bincount(model.successor, minlength=len(ends)) + model.start > 0

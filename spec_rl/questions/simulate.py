@@ -30,6 +30,8 @@ class Summary(NamedTuple):
     highest_5_percent: float
     """The means of those episodes."""
     exact: float
+    left_out: int = 0
+    """From a ratio's spread: the episodes that would divide by 0."""
 
     @classmethod
     def of(cls, exact: float, above: Floats, below: Floats | None = None) -> "Summary":
@@ -43,9 +45,11 @@ class Summary(NamedTuple):
         tail = math.ceil(TAIL * len(own))
         marks = dict(zip(map(str, PERCENTILES), np.percentile(own, PERCENTILES, method="inverted_cdf").tolist()))
         sd = own.std(ddof=1) if len(own) > 1 else math.nan
-        return cls(
-            float(mean), float(error), float(sd), marks, float(own[:tail].mean()), float(own[-tail:].mean()), exact
+        tails, left_out = (
+            (float(own[:tail].mean()), float(own[-tail:].mean())),
+            0 if below is None else int((below == 0).sum()),
         )
+        return cls(float(mean), float(error), float(sd), marks, *tails, exact, left_out)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

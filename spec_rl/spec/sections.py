@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from spec_rl import limits
 from spec_rl.extension.names import Name
@@ -52,15 +52,26 @@ class Columns(Section):
     propensity: Column | None = None
 
 
+def is_frame(given: object) -> bool:
+    """A pandas, Polars or Arrow table."""
+    return hasattr(type(given), "columns")
+
+
+def _or_a_frame(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    return given if is_frame(given) else validate(given)
+
+
 class LogSection(Section):
     episodes: list[Episode] | None = Field(None, min_length=1, description='Such as "A+3 -> B-4 -> end".')
-    file: Texts | None = Field(None, description="A path, a glob or a list of table files, with a step in each row.")
+    file: Annotated[Texts | None, WrapValidator(_or_a_frame)] = Field(
+        None, description="A path, a glob or a list of table files, with a step in each row."
+    )
     sheet: str | None = Field(None, description="The sheet to read from a workbook.")
     columns: Columns | None = None
     let: dict[str, Formula] = Field({}, description="Names for formulas of the columns. One may play a role.")
     where: str | None = Field(None, description="A condition on the columns. Only the rows that meet it are read.")
     terminal: Terminal | None = Field(None, description="States that close an episode: a list, or a condition.")
-    ending: Literal["terminated", "truncated"] | None = Field(
+    ending: Literal["terminated", "truncated", "lapsed"] | None = Field(
         None, description="What the end of an episode means where the data does not say."
     )
     last_step: LastStep | None = Field(

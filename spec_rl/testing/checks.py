@@ -123,7 +123,10 @@ def _variants(algorithm: Algorithm) -> list[dict[str, Any]]:
 def _known(algorithm: Algorithm) -> Iterator[Problem]:
     for example in (examples.patience, examples.revisits, examples.gamble):
         for variant in _variants(algorithm):
-            yield _asked(algorithm, replace(load(example(0.5)), **variant))
+            yield (problem := _asked(algorithm, replace(load(example(0.5)), **variant)))
+            if problem.horizon and algorithm.supports.reads == "model":
+                leftover = np.where(problem.model.terminal, 0, 20.0)
+                yield replace(problem, source=replace(problem.model, final_value=leftover))
 
 
 def _for_generated(algorithm: Algorithm, check: Callable[[Problem], None]) -> None:
@@ -172,6 +175,10 @@ def _require_right(problem: Problem, result: Solution, tolerance: float) -> None
         # A learner may know its poorer actions less well.
         room = 2 * allowed * (1 if result.grade is None else POORER_ACTIONS)
         assert magnitude(result.q - q) <= room, f"the Q-values {result.q} should be {q}{hint}"
+    later = result.stages.values[1:] if result.stages and result.grade is None else ()
+    for stage, found in enumerate(later, 1):
+        truth = oracle.true_values(replace(problem, horizon=len(later) + 1 - stage))
+        assert magnitude(found - truth) <= allowed, f"at stage {stage} the values {found} should be {truth}"
     if result.optimized and problem.horizon is None:
         assert result.choice is not None
         earned = oracle.policy_values(problem, oracle.deterministic(problem.model, result.choice))

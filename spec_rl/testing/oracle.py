@@ -16,6 +16,10 @@ def dense(model: Model) -> Floats:
     return transitions
 
 
+def final_values(model: Model) -> Floats:
+    return np.zeros(len(model.states)) if model.final_value is None else model.final_value
+
+
 def deterministic(model: Model, choice: Ints) -> Floats:
     return np.isin(np.arange(len(model.reward)), choice).astype(float)
 
@@ -34,7 +38,7 @@ def policy_values(problem: Problem, probability: Floats) -> Floats:
         return gain
     if problem.horizon is None:
         return np.linalg.solve(np.eye(size) - problem.discount * chain, reward)
-    values: Floats = np.zeros(size)
+    values = final_values(model)
     for _ in range(problem.horizon):
         values = reward + problem.discount * chain @ values
     return values
@@ -50,7 +54,7 @@ def optimal_values(problem: Problem) -> Floats:
     if problem.horizon is None:
         best: Floats = sign * np.max([sign * policy_values(problem, policy) for policy in every_policy(model)], axis=0)
         return best
-    values: Floats = np.zeros(len(model.states))
+    values = final_values(model)
     for _ in range(problem.horizon):
         q = sign * (model.reward + problem.discount * dense(model) @ values)
         values = sign * np.array([max(q[model.pairs_of(state)], default=0) for state in range(len(values))])

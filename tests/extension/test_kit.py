@@ -83,6 +83,17 @@ class NarrowIntervals(FirstVisitMC):
         return replace(result, intervals=result.values[:, None] + (result.intervals - result.values[:, None]) / 20)
 
 
+class NoFinalValue(Optimal):
+    def solve(self, problem):
+        return super().solve(replace(problem, source=replace(problem.model, final_value=None)))
+
+
+class ReversedStages(Optimal):
+    def solve(self, problem):
+        result = super().solve(problem)
+        return replace(result, stages=result.stages and result.stages._replace(values=result.stages.values[::-1]))
+
+
 class WrongQ(Optimal):
     def solve(self, problem):
         result = super().solve(problem)

@@ -2,15 +2,18 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
 from typing import Annotated
 
+import numpy as np
 import pytest
 
 import spec_rl
-from support import COMMAND, ROOMS, run
+from spec_rl.output.wording import findings
+from support import COMMAND, ROOMS, model, run
 
 ALGORITHM = """
 import numpy as np
@@ -141,3 +144,29 @@ def test_an_optional_amount_changes_sign_with_costs():
             return spec_rl.Result([self.guess] * 6)
 
     assert spec_rl.solve(replace(spec_rl.load(ROOMS), objective="minimize"), Hopeful(guess=7)).values[0] == 7
+
+
+class Given(spec_rl.Planner):
+    """Returns what it is given."""
+
+    name, supports = "given", spec_rl.Supports(exact=True)
+    values: list[float]
+    choice: list[int] | None = None
+
+    def solve(self, problem):
+        return spec_rl.Result(np.array(self.values), choice=self.choice and np.array(self.choice))
+
+
+TWO_WAYS = model(("a", "less", "a", 1, 1), ("a", "more", "a", 1, 3.7), policies={"meek": {"a": "less"}})
+
+
+def test_the_core_vouches_for_no_policy_that_the_values_refute():
+    assert spec_rl.solve(TWO_WAYS, Given(values=[37], choice=[1])).q == pytest.approx([34.3, 37])
+    with pytest.raises(spec_rl.PluginError, match="show to be worse"):
+        spec_rl.solve(TWO_WAYS, Given(values=[37], choice=[0]))
+
+
+def test_a_loose_answer_is_shown_within_its_bound_and_measures_no_loss():
+    result = spec_rl.solve(TWO_WAYS, Given(values=[33]))
+    shown, bound = re.search(r"Start value: (\d+).*within (\S+)", " ".join(findings(result))).groups()
+    assert abs(37 - float(shown)) <= float(bound) and result.policies["meek"]["loss"] == pytest.approx(27)

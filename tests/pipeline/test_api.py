@@ -78,7 +78,7 @@ def test_an_unknown_option_is_an_error():
 
 def test_a_result_shows_as_a_table_in_which_names_stay_text():
     html = spec_rl.solve(model(("<b>", "go", "<b>", 1, 1)))._repr_html_()
-    assert "<td>&lt;b&gt;</td><td>10</td>" in html
+    assert '<td>&lt;b&gt;</td><td class="number">10</td>' in html
 
 
 @pytest.mark.parametrize(("policy", "value"), [("uniform", 2), ({"s": 1}, 3)])

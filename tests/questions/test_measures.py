@@ -80,7 +80,6 @@ def test_a_learners_policy_is_measured_exactly_and_compared_with_the_optimum():
     [
         ("solds", "unknown-name", 'Did you mean "sold"'),
         ("1 / demand", "undefined-value", "demand=0"),
-        ({"ratio": ["sold", "0 * sold"]}, "undefined-value", "total of 0"),
         ({"discount": 1}, "conflicting-keys", "`formula` or a `ratio`"),
         ({"ratio": ["sold"]}, "invalid-value", "ratio"),
     ],
@@ -173,3 +172,10 @@ def test_names_that_differ_only_in_case_get_a_warning(write):
     for source in ({"model": model}, {"log": {"file": "t.csv", "ending": "terminated"}}):
         result = spec_rl.solve({"discount": 1, **source, "measures": {"tows": "kind == 'tow'"}})
         assert "similar-names" in codes(result.diagnostics)
+
+
+def test_a_ratio_with_nothing_to_divide_by_is_unknown_unless_it_is_bounded(stall):
+    stall["measures"]["bad"] = {"ratio": ["0 * sold", "0 * sold"]}
+    result = spec_rl.solve(stall)
+    assert result.to_dict()["measures"]["bad"] is None and "total of 0" in result.diagnostics[-1].message
+    assert "0 / 0" in faults(stall | {"constraints": {"bad": "<= 1"}})[0].message

@@ -1,13 +1,12 @@
 """What one result recommends, and how far to trust it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
 from spec_rl.diagnostics import plural
 from spec_rl.output import maps, summaries, wording
-from spec_rl.output.policies import NO_ACTION, TERMINAL, Decisions, acts, runs
+from spec_rl.output.policies import NO_ACTION, TERMINAL, Decisions, acts
 from spec_rl.output.report.blocks import Block, Folded, Lead, Verbatim
 from spec_rl.output.report.lookup import BASELINE
 from spec_rl.output.report.pictures.graph import state_graph
@@ -23,7 +22,7 @@ FEW_STATES, FEW_NAMES = 12, 30
 CONFOUNDING = (
     "It takes the log to hold whatever decided the actions. If something else did, the comparison can be wrong."
 )
-TABLE_ROWS, RULES, CHANGES = 500, 100, 6
+TABLE_ROWS, RULES = 500, 100
 
 
 def foremost(results: Sequence[Solution]) -> Solution:
@@ -100,7 +99,7 @@ def states_table(decisions: Decisions, logged: Policy | None) -> Table:
     if result.choices.has_choices and logged:
         columns.append(("logged actions", actions(Decisions(result, logged))))
     if decisions.policy.stages is not None and result.choices.has_choices:
-        columns.append(("by stage", _by_stage(decisions, len(shown))))
+        columns.append(("by stage", decisions.by_stage(len(shown))))
     notes = ["Figures are those of the first decision, stage 0."] * bool(result.stages)
     notes += [f"These are the first {TABLE_ROWS} of {len(result.values):,} states."] * (len(result.values) > TABLE_ROWS)
     return Table(columns, [*numeric, BASELINE], " ".join(notes))
@@ -128,17 +127,3 @@ def tables(decisions: Decisions, states: Table) -> Iterator[Block]:
             else "the policy's choice, and any that tie"
         )
         yield Folded("The Q matrix", [[words + f" A star marks {star}." * result.optimized], *matrices])
-
-
-def _by_stage(decisions: Decisions, states: int) -> list[str]:
-    assert decisions.result.stages is not None
-    horizon, texts = len(decisions.result.stages.values), []
-    stages = np.arange(min(horizon, max(10_000_000 // len(decisions.result.values), 1)))
-    for state, codes in enumerate(decisions.at(stages)[:, :states].T):
-        ends = runs(codes).tolist()
-        parts = [
-            f"{'..'.join(map(str, dict.fromkeys((low, high - 1))))}: {decisions.words(state, codes[low], low)}"
-            for low, high in pairwise(ends[: CHANGES + 1])
-        ]
-        texts.append("; ".join(parts + ["..."] * (len(ends) > CHANGES + 1 or len(stages) < horizon)))
-    return texts

@@ -41,7 +41,7 @@ class Gatherer:
     def __init__(self, decisions: Decisions, subject: Subject, room: int) -> None:
         """`room` is in bytes. Each state's name, action and value go in whatever they take."""
         self.decisions, self.result, self.subject, self.room = decisions, decisions.result, subject, room
-        self.horizon = len(self.result.stages.values) if self.result.stages else 1
+        self.horizon = self.result.horizon or 1
         self.states = np.arange(min(len(self.result.states), STATES))
         self.stages = evenly_spaced(self.horizon, max(CELLS // len(self.states), 1))
         self.parts, self.missing = list[str](), list[str]()
@@ -64,9 +64,7 @@ class Gatherer:
             self._actions()
         except SpecError:
             self.missing.append("what each action is worth")
-        return Lookup(
-            self.parts, result.states[start if start < len(states) else 0], self.horizon if result.stages else None
-        )
+        return Lookup(self.parts, result.states[start if start < len(states) else 0], result.horizon)
 
     def _add(self, *parts: Part) -> None:
         self.parts += [part.packed() for part in parts]

@@ -25,6 +25,7 @@ from spec_rl.problem.naming import plain
 from spec_rl.sources.parameters import Parameters
 from spec_rl.spec.document import Document
 from spec_rl.spec.keys import section_names
+from spec_rl.spec.sections import is_frame
 
 ROWS, ENTRIES, MAP_SIDE = 200, 40, 60
 QUESTIONS = ("policy", "measures", "policies", "constraints", "sweep")
@@ -86,6 +87,8 @@ def written(value: Any) -> str:
     """A value of the spec, to be read."""
     if isinstance(value, Solution):
         return f"the policy from {value.algorithm}"
+    if is_frame(value):
+        return "a data frame"
     if isinstance(value, Mapping | list | tuple) or np.ndim(value):
         more = [f"... {len(value):,} in all"] * (len(value) > ENTRIES)
         if isinstance(value, Mapping):

@@ -49,6 +49,8 @@ def render(difference: Difference) -> str:
         closing.append(f"The old policy does not keep the new bounds: it has {broken}.")
     elif difference.kept:
         closing.append(f"In the new problem the old policy {difference.kept.earnings(new.context)}.")
+    if difference.kept and old.horizon and new.horizon and old.horizon != new.horizon:
+        closing.append("The horizons differ, so it acts as it did with as many decisions left.")
     if difference.filled_in:
         closing.append(
             f"That flatters it: in {plural(difference.filled_in, 'state')} its action is missing or no longer"

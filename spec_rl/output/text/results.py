@@ -85,13 +85,25 @@ def _rest(result: Solution) -> list[str]:
 
 def _details(result: Solution) -> list[Block]:
     shape = _shaped_policy(result)
-    blocks: list[Block] = [aligned(summaries.states_table(result, _shown(result))) + _rest(result), shape]
+    blocks: list[Block] = [
+        aligned(summaries.states_table(result, _shown(result))) + _rest(result),
+        shape,
+        _later(result),
+    ]
     if len(result.values) > ALL_STATES or shape or result.q is None or not result.choices.has_choices:
         return blocks
     blocks += summaries.q_tables(result)
     if paths := result.paths:
         blocks.append(["Best paths", *("  " + "   or   ".join(map(" -> ".join, ways)) for ways in paths.values())])
     return blocks
+
+
+def _later(result: Solution) -> Block:
+    """The states whose action changes with the stage."""
+    if len(result.values) > ALL_STATES or result.choice is None or not (decisions := Decisions(result)).varies:
+        return []
+    rows = [(state, text) for state, text in zip(result.states, decisions.by_stage(ALL_STATES, 4)) if "; " in text]
+    return Table(list(zip(("state", "action by stage"), zip(*rows)))) if rows else []
 
 
 def _maps(drawing: tuple[str, ...], result: Solution) -> list[str]:

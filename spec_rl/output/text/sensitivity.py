@@ -51,6 +51,12 @@ def _widest(swings: list[Swing], decision: str) -> Iterator[str]:
         yield f"{decision} changes with {', '.join(deciding[:PARAMETERS])}."
     elif swings and decision:
         yield f"{decision} does not change with any one parameter, within its range."
+    ends = [(one.name, end) for one in swings for end in (one.low, one.high)]
+    if losses := [(end.point.kept_loss, name, end.at) for name, end in ends if end.point and end.point.kept_loss > 0]:
+        loss, name, at = max(losses)
+        if loss > 1e-6 * max(one.swing for one in swings if one.swing >= 0):
+            where = f"{name} = {figure(at, 4)}"
+            yield f"Keeping the whole policy that is best as written loses up to {figure(loss, 3)}, at {where}."
 
 
 def _swings(swings: list[Swing], word: str) -> Block:

@@ -66,6 +66,9 @@ def trust(simulation: Simulation) -> Iterator[str]:
         yield f"After {steps}, {simulation.cut:,} were cut, and the mean of their rest was added."
     elif simulation.cut:
         yield f"These are the totals of the first {steps}, after which {simulation.cut:,} were still going."
+    for name, one in simulation.measures.items():
+        if one.left_out:
+            yield f"The spread of {name} leaves out the {plural(one.left_out, 'episode')} in which it divides by 0."
     if setting.optimality.discount < 1:
         yield f"The total is discounted by {setting.optimality.discount:.6g} a step."
     yield f"Sampled with seed {simulation.seed}: the mean's standard error is {figure(simulation.total.error, 2)}."

@@ -68,13 +68,14 @@ def break_even(study: Study, name: str, low: float, high: float) -> BreakEven:
     if not changes:
         place, best = next(iter(search.at(low).best.items()), (NAMED, ["no policy"]))
         what = (
-            f"{best[0]} is the best of [policies]"
+            f"{best[0]} is the best named policy"
             if place == NAMED
             else f"the start's decision is the same ({best[0]} in {place})"
         )
-        raise SpecError(
-            error("no-change", f"For {name} from {low:g} to {high:g}, {what} throughout. Widen the range.", key)
+        advice = "Widen the range" + ", set another `start`, or sweep it to see every state's changes" * (
+            place != NAMED
         )
+        raise SpecError(error("no-change", f"For {name} from {low:g} to {high:g}, {what} throughout. {advice}.", key))
     return BreakEven(name_of(path), low, high, changes[:MOST_CHANGES], len(changes) <= MOST_CHANGES)
 
 

@@ -26,6 +26,7 @@ class End(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         figures = self.point.to_dict() if self.point else dict.fromkeys(("value", "measures", "policies"))
+        figures["kept_loss"] = plain(self.point.kept_loss) if self.point else None
         return {"at": self.at, **figures, "decision_changes": bool(self.changes), "fault": self.fault}
 
 
@@ -86,8 +87,9 @@ def _ranges(study: Study) -> tuple[dict[Key, list[float]], dict[str, str]]:
 
 
 def _tried(study: Study, moves: dict[tuple[Key, int], Any]) -> dict[tuple[Key, int], Point | Diagnostic]:
+    keeping = study.base.optimized and study.base.choices.has_choices and not (study.constrained or study.base.log)
     points = [{path: at} for (path, _), at in moves.items()]
-    return dict(zip(moves, list(study.run(points, "moves")))) if moves else {}
+    return dict(zip(moves, list(study.run(points, "moves", keeping)))) if moves else {}
 
 
 def _end(study: Study, at: float, found: Point | Diagnostic) -> End:

@@ -3,9 +3,12 @@
 import ast
 import re
 import warnings
+from datetime import UTC, datetime
 from functools import reduce
 from itertools import pairwise
 from typing import Any, NoReturn, Protocol
+
+import numpy as np
 
 from spec_rl import limits
 from spec_rl.diagnostics import Diagnostic, InText, Key, SpecError, Where, error, listing, quoted, suggestion
@@ -18,7 +21,7 @@ from spec_rl.sources.formula.nodes import Kind, Node
 ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"}
 COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 FUNCTIONS = {
-    **dict.fromkeys(("abs", "floor", "ceil", "sqrt", "exp", "log"), (1, 1)),
+    **dict.fromkeys(("abs", "floor", "ceil", "sqrt", "exp", "log", "lower"), (1, 1)),
     "min": (2, 100),
     "max": (2, 100),
     "round": (1, 2),
@@ -164,8 +167,20 @@ class Parser:
         if symbol in ("==", "!=") and isinstance(right, ast.Constant) and right.value == "":
             blank = self._make(tree, "blank", self.node(left, None))
             return blank if symbol == "==" else self._make(tree, "not", blank)
-        first = self.node(left, None if symbol in ("==", "!=") else "number")
+        if symbol not in ("==", "!="):
+            return self._make(tree, symbol, self._ordered(left), self._ordered(right))
+        first = self.node(left, None)
         return self._make(tree, symbol, first, self.node(right, first.kind))
+
+    def _ordered(self, tree: ast.expr) -> Node:
+        """A number; or a date in quotes, as days."""
+        if not (isinstance(tree, ast.Constant) and isinstance(tree.value, str)):
+            return self.node(tree)
+        try:
+            time = datetime.fromisoformat(tree.value)
+        except ValueError:
+            self.refuse(tree, "Names have no order. Use `==` or `in`; or write a date, as '2024-03-31 14:05'.")
+        return self._make(tree, "constant", value=time.replace(tzinfo=time.tzinfo or UTC).timestamp() / 86_400)
 
     def _call(self, tree: ast.expr, name: str, arguments: list[ast.expr]) -> Node:
         if name not in FUNCTIONS:
@@ -180,7 +195,16 @@ class Parser:
             )
         if name == "bin":
             return self._bin(tree, *arguments)
+        if name == "lower":
+            return self._lower(tree, self.node(arguments[0], "name"))
         return self._make(tree, name, *map(self.node, arguments))
+
+    def _lower(self, tree: ast.expr, name: Node) -> Node:
+        labels = self.scope.labels
+        lowered, places = [one.lower() for one in labels], {one: place for place, one in enumerate(labels)}
+        labels += [one for one in dict.fromkeys(lowered) if one not in places]
+        places = {one: place for place, one in enumerate(labels)}
+        return self._make(tree, "index", name, value=np.array([places[one] for one in lowered], float), kind="name")
 
     def _bin(self, tree: ast.expr, number: ast.expr, listed: ast.expr) -> Node:
         nodes = self.entries(listed)

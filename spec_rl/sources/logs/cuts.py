@@ -33,7 +33,7 @@ def settled(log: Log, is_open: Flags, dates: Array | None, stated: LastStep | No
     dropped, doubtful = np.zeros(len(log.state), bool), is_open.copy()
     if stated == "unknown" or (stated is None and (log.cut.all() or _only_placeholders(log, is_open))):
         dropped[last[is_open]] = True
-        return replace(_without(log, dropped), last_step="unknown")
+        return replace(without(log, dropped), last_step="unknown")
     if stated is None:
         ends = np.zeros(len(log.state), bool)
         ends[last[~log.cut & (np.diff(log.first_step) > 0)]] = True
@@ -49,7 +49,7 @@ def settled(log: Log, is_open: Flags, dates: Array | None, stated: LastStep | No
             _require_no_bias(log, doubtful)
             dropped[last[doubtful]] = True
     survived = is_open & ~dropped[last]
-    return replace(_completed(_without(log, dropped), survived), last_step="survived" if survived.any() else "unknown")
+    return replace(_completed(without(log, dropped), survived), last_step="survived" if survived.any() else "unknown")
 
 
 def endings_at_a_limit(log: Log, dates: Array | None) -> list[Diagnostic]:
@@ -119,7 +119,7 @@ def _require_no_bias(log: Log, doubtful: Flags) -> None:
         raise SpecError(error("missing-ending", message, ("log",)))
 
 
-def _without(log: Log, steps: Flags) -> Log:
+def without(log: Log, steps: Flags) -> Log:
     """The log without these steps, which are the last ones of their episodes. Each is cut where they began."""
     if not steps.any():
         return log
@@ -153,7 +153,7 @@ def _completed(log: Log, survived: Flags) -> Log:
     log = replace(log, states=states, terminal=terminal, last_state=last_state, imputed=survived & ~lost)
     dropped = np.zeros(len(log.state), bool)
     dropped[log.first_step[1:][lost & ~ends] - 1] = True
-    return _without(log, dropped)
+    return without(log, dropped)
 
 
 def _with_one_more(states: Names) -> Names:

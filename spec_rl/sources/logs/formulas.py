@@ -36,6 +36,7 @@ class Use:
     tested_for_blanks: bool = False
     compared_with: dict[str, Where] = field(default_factory=dict)
     """Names in quotes."""
+    is_name: bool = False
 
 
 class Formulas:
@@ -103,7 +104,13 @@ class Formulas:
                 for one in operands
                 if isinstance(one, ast.Constant) and isinstance(one.value, str)
             }
-            if not isinstance(parent, ast.Compare):  # a name that the formula gives, as in `'high' if ... else 'low'`
+            is_ordered = isinstance(parent, ast.Compare) and isinstance(
+                parent.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE
+            )
+            is_lowered = isinstance(parent, ast.Call) and getattr(parent.func, "id", None) == "lower"
+            if is_ordered:  # text there is a date
+                texts = {}
+            elif not isinstance(parent, ast.Compare):  # a name that the formula gives, as in `'high' if ... else 'low'`
                 self.scope.values(list(texts))
                 texts = {}
             for one in operands:
@@ -113,9 +120,10 @@ class Formulas:
                     self._parameters.setdefault(one.id, parser.at(one))
                     continue
                 use = self.columns.setdefault(one.id, Use(parser.at(one)))
-                use.in_arithmetic |= isinstance(parent, ast.BinOp | ast.Call)
+                use.in_arithmetic |= is_ordered or isinstance(parent, ast.BinOp | ast.Call)
                 use.tested_for_blanks |= "" in texts
                 use.compared_with |= {text: at for text, at in texts.items() if text}
+                use.is_name |= is_lowered or bool(use.compared_with)
 
 
 def _of_moves(formula: Mapping[Key, str | float], section: LogSection, scope: Scope) -> bool:

@@ -77,7 +77,7 @@ def require_roles(matched: list[tuple[Sheet, Roles]], section: LogSection, fault
         faults.append(error("conflicting-keys", "`next_state` needs as many columns as `state`.", ("log", "columns")))
     if section.one_step:
         named = {role for role, names in section.columns or () if names}.difference(ROLES_OF_ONE_STEP)
-        keys = {"ending": section.ending == "truncated", "history": section.history > 1}
+        keys = {"ending": section.ending in ("truncated", "lapsed"), "history": section.history > 1}
         if clashes := [*sorted(named), *(key for key, is_set in keys.items() if is_set)]:
             message = (
                 f"With `one_step` each row is a whole, terminated episode, so {listing(clashes)} cannot apply."

@@ -14,7 +14,7 @@ from spec_rl.problem.questions import Quantity
 from spec_rl.sources.asked import Asked
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.logs.inline import inline_log
-from spec_rl.spec.sections import LogSection
+from spec_rl.spec.sections import LogSection, is_frame
 
 
 def build_log(section: LogSection, scope: Scope, folder: Path, asked: Asked, faults: list[Diagnostic]) -> Log:
@@ -28,16 +28,19 @@ def build_log(section: LogSection, scope: Scope, folder: Path, asked: Asked, fau
     from spec_rl.sources.logs.formulas import Formulas
     from spec_rl.sources.logs.roles import layout_of
     from spec_rl.sources.logs.table import table_log
-    from spec_rl.sources.tables.sheets import open_sheet
+    from spec_rl.sources.tables.sheet import Sheet
+    from spec_rl.sources.tables.sheets import DataFrame, open_sheet
 
     formulas = Formulas(section, scope, asked.formulas, faults)
     layout, _ = layout_of(section, formulas)
     # The header is the line that has the formulas' columns too.
     mentioned = {"formulas": list(formulas.columns)}
     layout = replace(layout, kinds={**layout.kinds, "formulas": "number"}, named={**layout.named, **mentioned})
-    sheets = [
-        open_sheet(name, folder, key, layout, section.sheet) for name, key in log_files(section.file, folder).items()
-    ]
+    if is_frame(section.file):
+        sheets: list[Sheet] = [DataFrame(section.file)]
+    else:
+        named = log_files(section.file, folder)
+        sheets = [open_sheet(name, folder, key, layout, section.sheet) for name, key in named.items()]
     log = table_log(sheets, section, formulas, faults)
     if log.amounts is not None:
         asked.quantities |= zip(formulas.measures, map(Quantity, np.ascontiguousarray(log.amounts.T)))

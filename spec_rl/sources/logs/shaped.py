@@ -18,6 +18,7 @@ from spec_rl.sources.tables import cells, coding
 from spec_rl.sources.tables.header import Kind, Layout, Roles
 from spec_rl.sources.tables.reader import TableReader
 from spec_rl.sources.tables.sheet import Sheet
+from spec_rl.sources.tables.times import as_times
 
 TELLING_CELLS = 1_000
 
@@ -39,6 +40,8 @@ class ShapedTable(TableReader):
         super().__init__(sheets, replace(layout, kinds=_kinds(sheets[0][1], layout, formulas)), faults)
         self.kept: Ints | None = None
         """The rows that `where` kept, if it dropped any."""
+        self.shortened: Flags | None = None
+        """Of those, the rows whose episode lost its last, if any did."""
         self._labels: dict[str, int] = {}
         """The positions of the scope's first `_indexed` labels, by plain spelling."""
         self._indexed = 0
@@ -126,6 +129,8 @@ class ShapedTable(TableReader):
             held = self.label_values(labels)
             values = np.append(held, np.nan)[codes]
             self._faults += self._never_met(name, use, held)
+        elif kind == "order" and (times := as_times(column, only_order=False)):
+            values, complaints = np.where(cells.is_blank(column), np.nan, times[0] / 86_400e6), times[1]
         else:
             values, complaints = cells.as_flags(column) if kind == "flag" else cells.as_numbers(column, separator)
         self._scope.declare(name, "name" if kind == "name" else "number", ("log",))
@@ -143,8 +148,14 @@ class ShapedTable(TableReader):
                 hint = suggestion(text, (labels[int(one)] for one in held))
                 message = f"{quoted(text)} never occurs in the column {quoted(self.titles(_role(name))[0])}.{hint}"
                 faults.append(warning("unknown-name", message, at))
-            elif twins := twin_hint(text, (labels[int(one)] for one in held)):
-                faults.append(warning("similar-names", f"This matches only one spelling in its column.{twins}", at))
+            elif twins := twin_hint(
+                text, [text, *(other for one in held if (other := labels[int(one)]) not in use.compared_with)]
+            ):
+                faults.append(
+                    warning(
+                        "similar-names", f"This matches only one spelling in its column.{twins} Or use `lower`.", at
+                    )
+                )
         return faults
 
     def _compile(self) -> dict[Key, Node]:
@@ -203,12 +214,25 @@ class ShapedTable(TableReader):
         whole = column.cast(pl.Int64, strict=False)  # far quicker to code than fractions, which go by way of text
         return whole if whole.cast(pl.Float64).equals(column) else column
 
+    def _shortened(self, wanted: Flags) -> Flags | None:
+        if "episode" not in self.roles or "episode" in self._computed:
+            return None
+        ids = pl.DataFrame({key: column for key, column in self._columns.items() if key.startswith("episode ")})
+        dropped, hashes = np.flatnonzero(~wanted), ids.hash_rows()
+        # Mostly whole episodes go, which a sample shows.
+        if not (
+            hashes.is_in(hashes.gather(dropped[:: len(dropped) // TELLING_CELLS + 1]).implode()).to_numpy() & wanted
+        ).any():
+            return None
+        lost = hashes.filter(hashes.is_last_distinct().to_numpy() & ~wanted)
+        return hashes.filter(wanted).is_in(lost.implode()).to_numpy()
+
     def _keep(self, wanted: Flags) -> None:
         if wanted.all():
             return
         if not wanted.any():
             raise SpecError(error("empty-table", "`where` keeps no row. Correct the condition.", WHERE))
-        self.kept = np.flatnonzero(wanted)
+        self.kept, self.shortened = np.flatnonzero(wanted), self._shortened(wanted)
         shares = np.split(self.kept, np.searchsorted(self.kept, self.first_row[1:-1]))
         self._parts = [
             part._replace(kept=rows - first if part.kept is None else part.kept[rows - first])
@@ -247,21 +271,25 @@ def _kinds(roles: Roles, layout: Layout, formulas: Formulas) -> dict[str, Kind]:
     played = {at: kind for role, kind in layout.kinds.items() for at in roles.get(role, ())}
     kinds = dict(layout.kinds)
     for name, use in formulas.columns.items():
-        kinds[_role(name)] = played.get(roles[_role(name)][0], "name" if use.compared_with else "number")
+        kinds[_role(name)] = played.get(roles[_role(name)][0], "name" if use.is_name else "number")
     return kinds
 
 
 def _holds(column: pl.Series, use: Use, separator: str | None) -> Kind:
-    """Names, numbers or flags: the formulas tell, or else the first cells."""
-    if use.compared_with:
+    """Names, numbers, flags or times: the formulas tell, or else the first cells."""
+    if use.is_name:
         return "name"
+    if column.dtype.is_temporal() and use.in_arithmetic:
+        return "order"
     first = column.drop_nulls().head(TELLING_CELLS)
     numbers, complaints = cells.as_numbers(first, separator)
     if not complaints or not np.isnan(numbers).all():
         return "number"
     if not cells.as_flags(first)[1] and not use.tested_for_blanks:
         return "flag"
-    return "number" if use.in_arithmetic else "name"
+    if use.in_arithmetic:
+        return "order" if as_times(first) else "number"
+    return "name"
 
 
 def _categorical(labels: pl.Series, codes: pl.Series) -> pl.Series:

@@ -10,7 +10,7 @@ from spec_rl.problem import Log, Names
 from spec_rl.problem.arrays import Array, Flags, Floats, Ints, offsets, present
 from spec_rl.problem.names import sole_action
 from spec_rl.sources.faults import report_rows
-from spec_rl.sources.logs import cuts
+from spec_rl.sources.logs import cuts, lapses
 from spec_rl.sources.logs.history import with_history
 from spec_rl.spec.sections import LogSection
 
@@ -33,6 +33,8 @@ class StepRows:
     amounts: Floats | None = None
     computed: Collection[str] = ()
     """The roles that formulas play."""
+    is_dated: bool = False
+    """Whether `step` is a time, and so a clock that all episodes share."""
 
 
 def terminal_states(states: Names, listed: list[str] | None, faults: list[Diagnostic]) -> Flags:
@@ -54,6 +56,7 @@ def to_log(
     last, size = first[1:] - 1, len(rows.states)
     final = rows.state[last]
     after = np.full(len(last), -1) if rows.next_state is None else rows.next_state[last]
+    terminated, recent = _with_lapses(rows, first, terminated, terminal, section, faults)
     # A closing row is not a step: it only says where the episode stopped.
     closing = terminal[final] | np.isnan(rows.reward[last])
     is_open = ~closing & ~terminated & (after < 0)
@@ -94,11 +97,33 @@ def to_log(
     log = with_history(log, section.history, is_open)
     dates = None if rows.step is None else rows.step[steps]
     faults += cuts.endings_at_a_limit(log, dates)
+    if recent is not None and dates is not None:  # only some of their endings would show
+        log, is_open, dates = cuts.without(log, recent[steps]), is_open & ~recent[last], dates[~recent[steps]]
     log = cuts.settled(log, is_open, dates, section.last_step, flagged=rows.terminated is not None)
     if not len(log.state):
         message = "No episode has a step: each holds only the state where it stopped."
         raise SpecError(error("empty-table", message, ("log",)))
     return log
+
+
+def _with_lapses(
+    rows: StepRows, first: Ints, terminated: Flags, terminal: Flags, section: LogSection, faults: list[Diagnostic]
+) -> tuple[Flags, Flags | None]:
+    """Which episodes terminated and, if silence ends them, the rows that are too recent to tell."""
+    if section.ending == "lapsed" and not rows.is_dated:
+        raise SpecError(
+            error("conflicting-keys", '`ending = "lapsed"` needs a `step` column of times.', ("log", "ending"))
+        )
+    if not rows.is_dated or rows.step is None or section.ending not in (None, "lapsed"):
+        return terminated, None
+    last, ends = first[1:] - 1, np.append(terminal, False)
+    unended = ~(terminated | ends[rows.state[last]] | ends[-1 if rows.next_state is None else rows.next_state[last]])
+    unended &= True if rows.truncated is None else ~rows.truncated[last]
+    recent = lapses.too_recent(rows.step, first)
+    if section.ending == "lapsed":
+        return terminated | (unended & ~recent[last]), recent
+    faults += lapses.refusal(unended & ~recent[last], unended, first)
+    return terminated, None
 
 
 def _require_cells(rows: StepRows, step: Flags, unpaid: Flags, ends: Ints, faults: list[Diagnostic]) -> None:

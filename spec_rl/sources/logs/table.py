@@ -31,7 +31,7 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, formulas: Formulas, 
     table = ShapedTable(*unread.including(candidates, matched, layout), formulas, computed, complaints)
     columns = {role: titles[0] if len(titles := table.titles(role)) == 1 else titles for role in roles}
     rows, episode = _read(table, roles)
-    rows.computed = computed
+    rows.computed, rows.is_dated = computed, "step" in table.dated
     if table.measured:
         rows.amounts = np.stack([table.values(node, may_be_blank=True) for node in table.measured.values()], axis=1)
     faults += complaints
@@ -55,6 +55,10 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, formulas: Formulas, 
         first, terminated = split_episodes(rows, first, terminal, section, faults)
         if table.kept is not None and order is None and not {"episode", "next_state"} & roles:
             faults += _joined_by_where(table.kept, rows, first)
+        if table.shortened is not None and section.ending is None:
+            faults += _shortened_by_where(
+                table.shortened if order is None else table.shortened[order], first, terminated
+            )
     refusals = unread.refusals(unused, unread.Reading(rows, first, terminated, terminal), section)
     faults += [refusal for role, refusal in refusals.items() if role not in unread.FOR_CHOOSING]
     stop_on_errors(faults)
@@ -99,6 +103,16 @@ def _joined_by_where(kept: Ints, rows: StepRows, first: Ints) -> list[Diagnostic
         " Name an `episode` column."
     )
     return [warning("broken-episode", message, rows.place(int(np.argmax(joined)) + 1, "state"))]
+
+
+def _shortened_by_where(shortened: Flags, first: Ints, terminated: Flags) -> list[Diagnostic]:
+    if not (count := int(np.count_nonzero(shortened[first[1:] - 1] & ~terminated))):
+        return []
+    message = (
+        f"`where` drops the last row of {plural(count, 'episode')}, which then count as cut. That biases the values,"
+        ' unless it only sets a last date: then say `ending = "truncated"`. To value one action, give a `policy`.'
+    )
+    return [warning("broken-episode", message, ("log", "where"))]
 
 
 def _shared_ids(table: TableReader, episode: Ints) -> list[Diagnostic]:

@@ -139,6 +139,8 @@ def _resolved(
     if missing.any():
         message = (
             f"The policy does not say what to do in {listing(choices.states.take(missing))}. Add an action for each."
+            + " A formula goes in `rules.policy` or [policies]."
+            * bool(choices.actions.variables and isinstance(source, Model))
         )
         faults.append(error("invalid-policy", message, KEY))
     stop_on_errors(faults)

@@ -31,7 +31,11 @@ def reads_stage(section: RulesSection, scope: Scope, asked: Asked) -> bool:
         return False
     listed = [name for given in section.state.values() if isinstance(given, list) for name in given]
     questions = [*asked.formulas.values(), *filter(is_rule_of_thumb, asked.policies.values())]
-    texts = [text for text in texts_in([section.model_dump(exclude={"state"}), questions]) if text not in listed]
+    texts = [
+        text
+        for text in texts_in([section.model_dump(exclude={"state"}, serialize_as_any=True), questions])
+        if text not in listed
+    ]
     return any(re.search(rf"(?<![\w'\"]){STAGE}(?![\w'\"])", text) for text in texts)
 
 

@@ -41,6 +41,8 @@ class TableReader:
             raise SpecError(error("empty-table", "The table has no rows below its header.", Place(sheets[0][0].name)))
         self._columns = {name: coding.joined([frame[name] for frame in frames]) for name in frames[0].columns}
         self._unreadable: dict[str, Flags] = {}
+        self.dated: set[str] = set()
+        """The roles whose `order` turned out to be times."""
 
     def place(self, row: int, role: str) -> Place:
         part = int(np.searchsorted(self.first_row, row, "right")) - 1
@@ -100,6 +102,7 @@ class TableReader:
         (column,) = self._take(role)
         if column.dtype.is_temporal():
             column = column.to_physical()
+            self.dated.add(role)
         if (
             column.dtype == pl.String
             and not (whole := column.str.strip_chars().cast(pl.Int64, strict=False)).has_nulls()
@@ -109,7 +112,9 @@ class TableReader:
             return (column.rank("dense") if column.dtype in (pl.Int128, pl.UInt128) else column).to_numpy()
         separator = self._parts[0].sheet.separator
         looks_numeric = not np.isnan(cells.as_numbers(column.head(100), separator)[0]).all()
-        values, complaints = (None if looks_numeric else as_times(column)) or cells.as_numbers(column, separator)
+        times = None if looks_numeric else as_times(column)
+        values, complaints = times or cells.as_numbers(column, separator)
+        self.dated |= {role} if times else set()
         self._checked(role, column, values, complaints)
         self.require(role, np.isnan(values) if values.dtype.kind == "f" else cells.is_blank(column))
         return values

@@ -1,4 +1,4 @@
-"""Dates and times as the order of steps. Only their order matters, so a spelling is ambiguous only if that differs."""
+"""Dates and times. Where only their order matters, a spelling is ambiguous only if that differs."""
 
 from itertools import product
 
@@ -28,7 +28,7 @@ DAY_FIRST, MONTH_FIRST = (
 )
 
 
-def as_times(column: pl.Series) -> tuple[Ints, Complaints] | None:
+def as_times(column: pl.Series, only_order: bool = True) -> tuple[Ints, Complaints] | None:
     """Microseconds, or `None` if no cell is a time."""
     text = as_text(column).str.strip_chars()
     text = text.set(text == "", None).str.replace(r"^(\d\d?:)", "2000-01-01 ${1}")  # a bare time
@@ -49,6 +49,10 @@ def as_times(column: pl.Series) -> tuple[Ints, Complaints] | None:
             ).to_numpy()
         }
     if other.null_count() == best.null_count() and not other.equals(best):
+        if not only_order:
+            return times, {
+                "may have the day or the month first. Write it as 2024-03-31.": best.ne_missing(other).to_numpy()
+            }
         order = np.argsort(times, kind="stable")
         if len(turns := np.flatnonzero(np.diff(other.fill_null(0).to_numpy()[order]) < 0)):
             complaint = (

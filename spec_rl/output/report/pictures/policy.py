@@ -26,9 +26,7 @@ def policy(decisions: Decisions, start: int = 0) -> Iterator[Picture]:
     if drawing := maps.drawing_of(result):
         yield grid(drawing, decisions, start)
         return
-    layout = Layout.of(
-        result.states, len(result.stages.values) if result.stages and decisions.policy.stages is not None else 1, start
-    )
+    layout = Layout.of(result.states, (decisions.policy.stages is not None and result.horizon) or 1, start)
     shaped = layout.dimensions > 1 or (layout.dimensions and layout.axes[0].is_numeric and len(result.states) > 2)
     if not (shaped and decisions.choices.has_choices):
         return
