@@ -86,7 +86,7 @@ def sensitivity(
     draws: int | None = None,
     seed: int = 0,
     break_even: str | tuple[str, float, float] | None = None,
-    jobs: int = 1,
+    jobs: int | None = 1,
     cluster: str | None = None,
     overrides: Overrides = None,
 ) -> Sensitivity:

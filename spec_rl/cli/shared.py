@@ -47,7 +47,7 @@ followed = click.option(
 
 
 def workers(command: F) -> F:
-    jobs = click.option("--jobs", type=click.IntRange(1, 1024), default=1, metavar="N", help="Run on N processes.")
+    jobs = click.option("--jobs", type=click.IntRange(1, 1024), metavar="N", help="Run on N processes.")
     return jobs(
         click.option("--cluster", metavar="ADDRESS", help="Run on the Dask scheduler at this address.")(command)
     )

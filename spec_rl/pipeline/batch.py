@@ -29,7 +29,7 @@ class Request:
     assignments: Assignments = ()
     trace: bool = False
     curves: bool = False
-    jobs: int = 1
+    jobs: int | None = None
     cluster: str | None = None
     summary_only: bool = False
     """Of a sweep's runs, keep only what its summary shows."""
@@ -77,7 +77,7 @@ def run_specs(found: Found, request: Request) -> Report:
     tasks = [task for _, its_tasks in planned for task in its_tasks]
     outcomes, follower = list[Outcome](), Follower()
     try:
-        for outcome in run_tasks(tasks, min(request.jobs, len(tasks)), request.cluster):
+        for outcome in run_tasks(tasks, len(tasks), request.jobs or 1, request.cluster):
             results = follower.follow(outcome.results)
             outcome.results = [headline_only(one) if request.summary_only and one.sweep else one for one in results]
             outcomes.append(outcome)

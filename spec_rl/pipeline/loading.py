@@ -45,14 +45,14 @@ class Loaded(NamedTuple):
     expectations: list[Expectation]
 
 
-def load(document: Document, built: Built | None = None) -> Loaded:
+def load(document: Document, built: Built | None = None, proves: bool = True) -> Loaded:
     """`built` is the document's source, if that is at hand already."""
     faults: list[Diagnostic] = []
     with located(document, faults):
         parameters = Parameters.of(document.data, document.folder)
         parameters.from_files |= built.from_files if built else {}
         settings = _settings(document, parameters, faults)
-        built = built or _build(document, settings, parameters, faults)
+        built = built or _build(document, settings, parameters, faults, proves)
         algorithms = _algorithms(algorithm_entries(document.data), faults, parameters)
         if built is None:
             stop_on_errors(faults)
@@ -156,7 +156,9 @@ def _settings(document: Document, parameters: Parameters, faults: list[Diagnosti
     return settings or Settings()
 
 
-def _build(document: Document, settings: Settings, parameters: Parameters, faults: list[Diagnostic]) -> Built | None:
+def _build(
+    document: Document, settings: Settings, parameters: Parameters, faults: list[Diagnostic], proves: bool = True
+) -> Built | None:
     found: list[Diagnostic] = []
     removed: list[Key] = []
     try:
@@ -172,7 +174,7 @@ def _build(document: Document, settings: Settings, parameters: Parameters, fault
             section, removed = validate(kind, written, (kind.name,), faults, parameters.number)
         if section is None or any(_left_out(key, document, settings) for key in ("parameters", "horizon")):
             return None
-        built = build(section, settings, asked, parameters, document.folder, found)
+        built = build(section, settings, replace(asked, proves=proves), parameters, document.folder, found)
     except PluginError:
         raise  # with its cause, for the traceback
     except SpecError as failure:

@@ -41,6 +41,8 @@ class Task:
     curves: bool = False
     ask: Callable[[SpecProblem, Algorithm], Any] | None = None
     """What to do in place of solving."""
+    proves: bool = True
+    """Whether the error bound is wanted, and so must cover the model's folded tails."""
     keeps: bool = False
     """Whether the outcome holds on to the problem, for further questions."""
 
@@ -98,7 +100,7 @@ def perform(task: Task) -> Outcome:
     """A fault of one algorithm leaves the others' results."""
     try:
         _require_plugins(task, installed())
-        loaded = load(task.document, task.built or (shared_source(task) if task.sweep else None))
+        loaded = load(task.document, task.built or (shared_source(task) if task.sweep else None), task.proves)
     except SpecError as failure:
         return Outcome(diagnostics=failure.diagnostics)
     problem, algorithms, expectations = loaded

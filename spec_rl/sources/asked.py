@@ -19,6 +19,8 @@ class Asked:
     policies: Mapping[str, Any] = field(default_factory=dict)
     edge_keys: Mapping[str, list[Any]] = field(default_factory=dict)
     """The keys that were written on edges for the measures' sake, with `None` where an edge lacks one."""
+    proves: bool = True
+    """Whether to bound what folding a draw's tail changes, which is most of the work of building small rules."""
 
     quantities: dict[Key, Quantity] = field(default_factory=dict)
     sample: Callable[[Ints], Samples] | None = None

@@ -113,6 +113,8 @@ class WrongQ(Optimal):
         (ShiftedIntervals, "intervals_hold"),
         (NarrowIntervals, "intervals_hold"),
         (WrongQ, "right_on_known_problems"),
+        (NoFinalValue, "right_on_known_problems"),
+        (ReversedStages, "right_on_known_problems"),
         (Scribbler, "leaves_the_problem_unchanged"),
         (ZeroForUnknown, "unknown_stays_unknown"),
     ],

@@ -28,7 +28,7 @@ child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[60]
 child.start()
 handlers = list(map(signal.getsignal, signal.valid_signals()))
 tasks = [Task(Document.read({ROOMS!r}), None, True, False, "batch")] * 3
-assert all(outcome.results for outcome in run_tasks(tasks, 100))
+assert all(outcome.results for outcome in run_tasks(tasks, len(tasks), 100))
 assert multiprocessing.active_children() == [child]
 assert handlers == list(map(signal.getsignal, signal.valid_signals()))
 """

@@ -55,7 +55,7 @@ class Questioner:
         self.size = len(spec.log.state) if subject.is_log else len(spec.model.unrolled.outcomes.successor)
         self.size *= 1 if subject.is_log or spec.model.staged else spec.horizon or 1
 
-    def sections(self, whole: Subject, draws: int | None, jobs: int, cluster: str | None) -> Iterator[Section]:
+    def sections(self, whole: Subject, draws: int | None, jobs: int | None, cluster: str | None) -> Iterator[Section]:
         """`whole` has the named policies too."""
         following = self.subject.setting.following
         yield Section(f"What will happen{following}", self._asked("forecast", self._forecast))
@@ -100,7 +100,7 @@ class Questioner:
         )
 
     def _study(
-        self, whole: Subject, draws: int | None, jobs: int, cluster: str | None
+        self, whole: Subject, draws: int | None, jobs: int | None, cluster: str | None
     ) -> tuple[Answer | None, list[str]]:
         solves = STUDIED_SIZE // (self.size * (10 if self.subject.is_log else 1))
         if draws is None and solves < 2 * len(whole.spec.document.data["parameters"]):

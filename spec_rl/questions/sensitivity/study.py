@@ -51,12 +51,16 @@ class Point(NamedTuple):
         """Where nothing is best in both."""
         return [place for place, best in self.best.items() if set(best).isdisjoint(other.best.get(place, best))]
 
+    def is_near(self, other: "Point") -> bool:
+        mine, theirs = ([one.value, *one.measures.values(), *one.policies.values()] for one in (self, other))
+        return bool(np.allclose(mine, theirs, rtol=1e-8, atol=0, equal_nan=True))
+
     def to_dict(self) -> dict[str, Any]:
         return dict(plain({"value": self.value, "measures": self.measures, "policies": self.policies}))
 
 
 class Study:
-    def __init__(self, subject: Subject, jobs: int, cluster: str | None, optimizing: bool) -> None:
+    def __init__(self, subject: Subject, jobs: int | None, cluster: str | None, optimizing: bool) -> None:
         spec, self.jobs, self.cluster = subject.spec, jobs, cluster
         data, algorithm = spec.document.data, without_noise(spec, subject.algorithm)
         if optimizing and algorithm.supports.task != "optimize" and len(spec.questions.policies) < 2:
@@ -71,6 +75,11 @@ class Study:
         entries = algorithm_entries(data)[:1] if algorithm is subject.algorithm else [algorithm.name]
         rest = {key: value for key, value in data.items() if key not in ("uncertainty", "expect", "sweep")}
         self._document = replace(spec.document, data={**rest, "algorithm": entries})
+        # No run's bound is shown, so none is needed unless the rare outcomes that it looks into move a figure.
+        self._proves = False
+        if "rules" in data:
+            (unproven,) = self.run([{}], "runs", here=True)
+            self._proves = not (isinstance(unproven, Point) and unproven.is_near(self.as_written))
 
     def written(self, path: Key) -> float:
         given = self.numbers[path]
@@ -82,8 +91,8 @@ class Study:
         """Each one's answer, or its first fault. `keeping` also values the policy that is best as written."""
         kept = replace(self.base, choices=light(self.base.choices)) if keeping else None
         batch, ask = os.urandom(8).hex(), partial(_solved, kept)
-        tasks = (Task(self._with(values), None, True, False, batch, ask=ask) for values in points)
-        with closing(run_tasks(tasks, min(self.jobs, len(points)), None if here else self.cluster)) as outcomes:
+        tasks = (Task(self._with(values), None, True, False, batch, ask=ask, proves=self._proves) for values in points)
+        with closing(run_tasks(tasks, len(points), self.jobs, None if here else self.cluster)) as outcomes:
             for done, outcome in enumerate(outcomes, 1):
                 report_progress(f"{done:,} of {len(points):,} {noun}")
                 faults = [one for one in outcome.diagnostics if one.severity == "error"]

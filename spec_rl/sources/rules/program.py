@@ -59,6 +59,7 @@ class Program:
     measured: dict[Key, Node]
     named: dict[str, list[Node]]
     """The policies of `[policies]` that are formulas."""
+    proves: bool
     observed: list[Node] = field(default_factory=list)
     """What a sample records beside the reward."""
 
@@ -124,7 +125,7 @@ def compile_rules(section: RulesSection, scope: Scope, faults: list[Diagnostic],
         if draws[name] not in used and not any(draws[name] in entry.draws for entry in start)
     ]
     rules = (StateSpace(states), actions, ordered, moves, reward, *conditions, start, policy)
-    return Program(scope.labels, *rules, draws, measured, named)
+    return Program(scope.labels, *rules, draws, measured, named, asked.proves)
 
 
 def is_rule_of_thumb(policy: Any) -> bool:

@@ -27,7 +27,7 @@ BATCH_GROUPS = 1 << 15
 def folding_errors(elimination: Elimination, groups: Groups) -> tuple[Floats | None, Floats | None]:
     """For each group: how far its mean reward may be out, and the probability that may belong to other successors."""
     draws = elimination.program.draws
-    if not (shortened := [draw for draw in draws if draw.family.extent]):
+    if not (elimination.program.proves and (shortened := [draw for draw in draws if draw.family.extent])):
         return None, None
     reward, misplaced = np.zeros((2, groups.size))
     with np.errstate(all="ignore"):
