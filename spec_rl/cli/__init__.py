@@ -14,11 +14,14 @@ from spec_rl.diagnostics import SpecError
 from spec_rl.extension.registry import results_on_stdout
 from spec_rl.pipeline.status import exit_status, unexpected
 
-COMMANDS = (
-    *("solve", "explain", "forecast", "simulate", "sensitivity", "report"),
-    *("validate", "check", "diff"),
-    *("new", "import", "export", "algorithms", "schema"),
-)
+GROUPS = {
+    "Solve": ("solve", "report"),
+    "Ask further": ("explain", "forecast", "simulate", "sensitivity"),
+    "Guard specs": ("validate", "check", "diff"),
+    "Make and convert": ("new", "import", "export"),
+    "Look up": ("algorithms", "schema"),
+}
+COMMANDS = [name for names in GROUPS.values() for name in names]
 
 
 class Commands(click.Group):
@@ -30,6 +33,12 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name.replace('import', 'import_')}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(f"{one.name:11}", one.get_short_help_str(80)) for one in commands])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _explained():  # `--help` and `--version` print from here

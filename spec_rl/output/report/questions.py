@@ -24,7 +24,7 @@ from spec_rl.questions.subject import Subject
 
 FORECAST_SIZE, FORECAST_STEPS = 20_000_000, 1_000_000
 SIMULATED_SIZE, SIMULATED_STEPS = 5_000_000, 10_000_000
-STUDIED_SIZE = 100_000_000
+STUDIED_SIZE = 20_000_000
 """A size is the outcomes to go through, over all stages and all solves; or a log's steps."""
 FEWEST_DRAWS = 100
 
@@ -103,7 +103,7 @@ class Questioner:
         self, whole: Subject, draws: int | None, jobs: int | None, cluster: str | None
     ) -> tuple[Answer | None, list[str]]:
         solves = STUDIED_SIZE // (self.size * (10 if self.subject.is_log else 1))
-        if draws is None and solves < 2 * len(whole.spec.document.data["parameters"]):
+        if not draws and solves < 2 * len(whole.spec.document.data["parameters"]):
             return None, []
         fitting = min(solves // FEWEST_DRAWS * FEWEST_DRAWS, DRAWS)
         count = fitting if draws is None else draws

@@ -22,6 +22,7 @@ from spec_rl.pipeline.status import TOOL_FAULTS
 from spec_rl.pipeline.tasks import Task, answer, light
 from spec_rl.pipeline.workers import run_tasks
 from spec_rl.problem import Model, Policy
+from spec_rl.problem.arrays import rows_of
 from spec_rl.problem.naming import plain
 from spec_rl.questions.subject import Subject
 from spec_rl.sources.parameters import Parameters
@@ -33,6 +34,8 @@ Values = Mapping[Key, float]
 NAMED = ""
 """The place of the choice among the named policies, beside the states where an action is chosen."""
 NONE = "none of them"
+STARTS = 1_000
+"""Every run keeps the best actions of at most this many, evenly spaced."""
 
 
 class Point(NamedTuple):
@@ -77,7 +80,7 @@ class Study:
         self._document = replace(spec.document, data={**rest, "algorithm": entries})
         # No run's bound is shown, so none is needed unless the rare outcomes that it looks into move a figure.
         self._proves = False
-        if "rules" in data:
+        if "rules" in data and spec.model.is_approximate:
             (unproven,) = self.run([{}], "runs", here=True)
             self._proves = not (isinstance(unproven, Point) and unproven.is_near(self.as_written))
 
@@ -129,7 +132,9 @@ def _point(kept: Solution | None, problem: SpecProblem, result: Solution) -> Poi
         # A constrained optimum is not indifferent to how it mixes its actions, so its likeliest stands for it.
         assert result.choice is not None
         chosen = Policy.choosing(result.choices, result.choice).taken if result.mix else result.best
-        pairs = np.flatnonzero(chosen & (problem.source.start > 0)[result.choices.pair_state])
+        starts = np.flatnonzero(problem.source.start)
+        pairs = rows_of(result.choices.first_pair, starts[:: -(-len(starts) // STARTS)])[0]
+        pairs = pairs[chosen[pairs]]
         states, actions = result.choices.states, result.choices.actions
         for state, action in zip(
             states.take(result.choices.pair_state[pairs]), actions.take(result.choices.pair_action[pairs])
