@@ -8,7 +8,7 @@ from spec_rl.extension.learner import Controller, Learner
 from spec_rl.extension.names import Name
 from spec_rl.extension.source import Context, Imported, Importer, Source
 from spec_rl.learning import Agent, Environment, Replay, Step
-from spec_rl.limits import RUNS, TRACE_LINES
+from spec_rl.limits import LEARNED_STEPS, RUNS, TRACE_LINES
 from spec_rl.pipeline.api import load, read_log, run, solve
 from spec_rl.pipeline.builders import Edge, LoggedStep, log_from_episodes, model_from_edges
 from spec_rl.pipeline.solution import Solution
@@ -20,6 +20,7 @@ from spec_rl.spec.types import Formula, number_or_schedule
 
 __all__ = [
     "IN_REWARD_UNITS",
+    "LEARNED_STEPS",
     "RUNS",
     "TRACE_LINES",
     "Agent",

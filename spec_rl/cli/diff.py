@@ -17,7 +17,10 @@ from spec_rl.pipeline.status import exit_status
 @shared.formats()
 @click.pass_context
 def command(context: click.Context, old: str, new: str, assignments: Assignments, style: str) -> None:
-    """Show which decisions and values changed, and what keeping the old policy would cost. --set changes NEW."""
+    """Show what changed, and what keeping the old policy costs.
+
+    --set changes NEW.
+    """
     try:
         with progress():
             difference = diff(old, new, assignments)

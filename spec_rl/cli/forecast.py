@@ -11,5 +11,5 @@ from spec_rl.output.text.forecast import render
 @answering.question
 @shared.followed
 def command(**options: Any) -> None:
-    """Work out how it ends, how long that takes, and where the time goes."""
+    """Work out how it ends, when, and where the time goes."""
     answering.ask(asking.forecast, render, options)

@@ -29,7 +29,10 @@ def _by_role(_: click.Context, __: click.Parameter, given: str | None) -> dict[s
 )
 @click.option("--arrays", callback=_by_role, metavar="P=NAME,R=NAME,start=NAME", help="Which array plays each role.")
 def command(source: str, output: Path, discount: float | None, arrays: dict[str, str]) -> None:
-    """Write a spec from a Gymnasium id, an .npz or .mat of arrays, or a plugin's format. No file is overwritten."""
+    """Write a spec from another tool's model.
+
+    SOURCE is a Gymnasium id, an .npz or .mat of arrays, or a plugin's format. No file is overwritten.
+    """
     from spec_rl.output.imported import horizon_of, spec_files
     from spec_rl.sources.builtin import Arrays
 

@@ -8,6 +8,6 @@ from spec_rl.spec.json_schema import json_schema
 
 @click.command("schema")
 def command() -> None:
-    """Print the JSON Schema of a spec, with the installed algorithms' options."""
+    """Print a spec's JSON Schema, with the installed plugins' keys."""
     shared.show(dumps(json_schema(installed())))
     shared.complain([*installed().faults, *installed().clashes])

@@ -16,5 +16,5 @@ from spec_rl.output.text.simulate import render
 @answering.seed
 @click.option("-o", "--output", metavar="FILE", help="Save the steps as a log, in .csv or .parquet.")
 def command(**options: Any) -> None:
-    """Play episodes, and show the spread of their totals and measures."""
+    """Play episodes, and show the spread of their totals."""
     answering.ask(asking.simulate, partial(render, saved_as=options["output"]), options)

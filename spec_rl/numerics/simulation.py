@@ -73,7 +73,7 @@ def walk(
 ) -> Iterator[Steps]:
     """The steps of `episodes`, or of as many as begin within about `steps`, a block at a time."""
     walker = np.array([-1, 0, episodes or NO_ROOM])  # its state, its episode's length, the episodes left to begin
-    noise, done, lengths = Noise(seed), 0, Lengths()
+    noise, done, lengths, endless = Noise(seed), 0, Lengths(), not world.stops.any()
     while walker[0] >= 0 or walker[2] > 0:
         record = np.empty((len(Steps._fields), BLOCK_STEPS), np.int32)
         work = 30 * (min(episodes * max_steps, BLOCK_STEPS) if episodes else steps)
@@ -84,7 +84,7 @@ def walk(
         report_progress(f"simulated {done:,} steps")
         if episodes is None and done >= steps:
             walker[2] = 0
-        if done + (walker[2] * lengths.least_mean() if episodes else 0) > most:
+        if done + (walker[2] * (max_steps if endless else lengths.least_mean()) if episodes else 0) > most:
             message = f"This simulation is limited to {most:,} steps. Ask for fewer episodes, or shorter ones."
             raise SpecError(error("too-large", message, ("algorithm", "episodes")))
         yield block

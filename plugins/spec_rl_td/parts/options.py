@@ -5,7 +5,19 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from spec_rl import RUNS, Controller, Diagnostic, Learner, Log, Problem, Schedule, Supports, number_or_schedule
+from spec_rl import (
+    LEARNED_STEPS,
+    RUNS,
+    Controller,
+    Diagnostic,
+    Learner,
+    Log,
+    Problem,
+    Schedule,
+    Supports,
+    error,
+    number_or_schedule,
+)
 
 EVALUATES = Supports(task="evaluate", reads="both", undiscounted=True, cut_episodes=True)
 Rate = Annotated[float | str, number_or_schedule(gt=0, le=1)]
@@ -33,6 +45,9 @@ class LearnerOptions(Learner):
         yield from super().check(problem)
         if self.is_recorded(problem):
             yield from self.unused("on recorded steps", "runs")
+        elif self.runs > 1 and self.runs * (self.episodes or 0) > LEARNED_STEPS:
+            message = f"These runs have over {LEARNED_STEPS:,} episodes in all. Lower `runs`, or `episodes`."
+            yield error("too-large", message, ("algorithm", "runs"))
 
 
 class ControllerOptions(LearnerOptions, Controller):

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from spec_rl.diagnostics import Diagnostic, stop_on_errors
+from spec_rl import limits
+from spec_rl.diagnostics import Diagnostic, SpecError, error, stop_on_errors
 from spec_rl.problem import Log, Model
 from spec_rl.problem.questions import Questions
 from spec_rl.sources.asked import Asked
@@ -18,6 +19,9 @@ from spec_rl.spec.settings import Settings
 def asked_of(settings: Settings, name: str, section: Any) -> tuple[Asked, Any]:
     """What is asked of a section, and the part of that section which is its own."""
     stop_on_errors(malformed(settings.measures))
+    if (len(settings.measures) + 1) * (len(settings.policies) + 1) > limits.COMPARED_FIGURES:
+        message = f"Each policy gets each measure, and the limit is {limits.COMPARED_FIGURES:,} figures. Ask for fewer."
+        raise SpecError(error("too-large", message, ("policies" if settings.policies else "measures",)))
     formulas = formulas_of(settings.measures)
     section, edge_keys = set_aside(section, formulas) if name == "model" and formulas else (section, {})
     return Asked(formulas, settings.policies, edge_keys), section
