@@ -43,10 +43,18 @@ def answer(spec, algorithm=None, **options):
     return spec_rl.solve(spec, algorithm, **options).to_dict()
 
 
-def faults(spec, algorithm=None, **options):
+def refusals(function, *arguments, **options):
     with pytest.raises(spec_rl.SpecError) as caught:
-        spec_rl.solve(spec, algorithm, **options)
-    return [diagnostic for diagnostic in caught.value.diagnostics if diagnostic.severity == "error"]
+        function(*arguments, **options)
+    return caught.value.diagnostics
+
+
+def refusal(function, *arguments, **options):
+    return refusals(function, *arguments, **options)[-1]
+
+
+def faults(spec, algorithm=None, **options):
+    return [one for one in refusals(spec_rl.solve, spec, algorithm, **options) if one.severity == "error"]
 
 
 def fault(spec, algorithm=None, **options):

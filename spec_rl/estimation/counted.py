@@ -9,8 +9,8 @@ from spec_rl import exact
 from spec_rl.estimation.comparison import Comparison, compare_given
 from spec_rl.numerics import Counted, count
 from spec_rl.problem import Average, Log, Policy, Problem, Result, Stages
+from spec_rl.problem.findings.finding import CONFIDENCE
 
-CONFIDENCE = 0.95
 Solver = Callable[[Problem], Result]
 
 

@@ -27,7 +27,7 @@ from spec_rl.numerics import (
     spread,
     total,
 )
-from spec_rl.numerics.end_components import end_components, surely_ending
+from spec_rl.numerics.end_components import end_components, may_leave, surely_ending
 from spec_rl.problem import Model, Policy
 
 CANCELLING = 1e-14
@@ -157,7 +157,7 @@ def _loops(model: Model) -> Loops:
     """A loop is taken to cancel exactly if rounding leaves the sign of its gain in doubt."""
     size, pays = len(model.states), model.reward > 0
     none = Loops(np.zeros(size), np.zeros(len(pays), bool), np.zeros(size), np.zeros(len(pays)))
-    if not pays.any() or not (pays & ~_may_leave(model, Graph.of(model).components().label)).any():
+    if not pays.any() or not (pays & ~may_leave(model, Graph.of(model).components().label)).any():
         return none
     label, inside = end_components(model, np.ones(len(pays), bool))
     paying, costing = (np.isin(label, label[model.pair_state[inside & flags]]) for flags in (pays, model.reward < 0))
@@ -184,8 +184,3 @@ def _potential_error(model: Model, label: Ints, inside: Flags, mismatch: Floats)
     walk = model.with_reward(-mismatch).select(inside & spread(onward, model.first_pair))
     least = solve_componentwise(walk, 1, Tolerance(None), Record(trace=False), Hint(regular=True))
     return magnitude(least.values) + least.bound
-
-
-def _may_leave(model: Model, label: Ints) -> Flags:
-    crossing = label[model.successor] != spread(label[model.pair_state], model.first_outcome)
-    return per_run(np.logical_or, crossing, model.first_outcome)

@@ -12,11 +12,11 @@ from spec_rl.numerics.intervals import student_quantile
 from spec_rl.problem import Model, Problem
 from spec_rl.problem.arrays import Floats, Ints
 from spec_rl.problem.findings import Curve
+from spec_rl.problem.findings.finding import CONFIDENCE
 
 ROWS = 10_000
 EPISODES, REWARD, STEPS, RMS_ERROR, START_VALUE = range(5)
 """The first three are sums over a bucket, and the others are as they stood at its end."""
-CONFIDENCE = 0.95
 
 
 class Ledger(NamedTuple):

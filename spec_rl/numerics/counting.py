@@ -44,8 +44,7 @@ class Counted(NamedTuple):
     steps: Flags | slice
 
     def logged_policy(self) -> Policy:
-        first = self.model.first_pair
-        return Policy(self.counts / spread(per_run(np.add, self.counts, first), first))
+        return Policy.in_proportion(self.model, self.counts)
 
     def tried(self, policy: Policy) -> tuple[Policy, Floats]:
         """The policy among the pairs that the log tried, and each state's share that it never did."""

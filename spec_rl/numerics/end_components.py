@@ -5,7 +5,7 @@ import numpy as np
 from spec_rl.numerics.graph import Graph, stays_put
 from spec_rl.numerics.kernels import Kernel
 from spec_rl.problem import Model
-from spec_rl.problem.arrays import Flags, Ints, owners, per_run, read_only, spread
+from spec_rl.problem.arrays import Flags, Ints, per_run, read_only, spread
 
 
 def end_components(model: Model, allowed: Flags) -> tuple[Ints, Flags]:
@@ -15,16 +15,22 @@ def end_components(model: Model, allowed: Flags) -> tuple[Ints, Flags]:
     inside, size = allowed & ~waiting, len(model.states)
     label: Ints = np.arange(size)
     if inside.any():
-        arrivals, source = Graph(model.first_outcome, model.successor).reversed(size), owners(model.first_outcome)
+        arrivals = Graph(model.first_outcome, model.successor).reversed(size)
         while True:
             _drop_dead_ends(arrivals, model.pair_state, inside, np.ones(size, bool))
             label = Graph.of(model, inside).components().label[:size] if inside.any() else np.arange(size)
-            leaving = source[label[model.successor] != spread(label[model.pair_state], model.first_outcome)]
+            leaving = may_leave(model, label)
             if not inside[leaving].any():
                 break
             inside[leaving] = False
     inside |= waiting
     return np.where(per_run(np.logical_or, inside, model.first_pair), label, -1), inside
+
+
+def may_leave(model: Model, label: Ints) -> Flags:
+    """The pairs that can lead to a state with another label."""
+    crossing = label[model.successor] != spread(label[model.pair_state], model.first_outcome)
+    return per_run(np.logical_or, crossing, model.first_outcome)
 
 
 def surely_ending(model: Model, label: Ints, inside: Flags) -> Flags:

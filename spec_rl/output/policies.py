@@ -12,7 +12,6 @@ from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Names, Policy
 from spec_rl.problem.arrays import Array, Flags, Ints, first_largest, per_run, sort_order
 from spec_rl.problem.criteria import Undiscounted
-from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.names import label
 from spec_rl.problem.naming import mixed_actions
 
@@ -119,8 +118,8 @@ class Decisions:
     def _indifferent(self) -> Ints:
         """The states whose actions are proven to be all alike. At discount 1 some of those might never end."""
         result, first = self.result, self.choices.first_pair
-        is_proven = result.error_bound is not None and not result.finding(Unfinished) and not result.shadow_prices
-        if not is_proven or result.stages or isinstance(result.optimality, Undiscounted) or result.best is None:
+        is_plain = result.is_proven and not result.shadow_prices
+        if not is_plain or result.stages or isinstance(result.optimality, Undiscounted) or result.best is None:
             return np.zeros(0, int)
         return np.flatnonzero(per_run(np.logical_and, result.best, first) & (np.diff(first) > 1))
 

@@ -39,8 +39,8 @@ def findings(result: Solution) -> list[str]:
         lines += ["An action that would worsen it is never best, whatever its Q."] * (
             result.optimized and result.choices.has_choices
         )
-    if result.stages:
-        lines.append(f"Values and actions are those of the first of {plural(len(result.stages.values), 'decision')}.")
+    if result.horizon:
+        lines.append(f"Values and actions are those of the first of {plural(result.horizon, 'decision')}.")
     lines += [line for finding in result.findings for line in finding.summary(context)]
     return lines if result.grade else [*lines, _trust(result)]
 

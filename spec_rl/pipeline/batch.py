@@ -79,7 +79,8 @@ def run_specs(found: Found, request: Request) -> Report:
     try:
         for outcome in run_tasks(tasks, len(tasks), request.jobs or 1, request.cluster):
             results = follower.follow(outcome.results)
-            outcome.results = [headline_only(one) if request.summary_only and one.sweep else one for one in results]
+            is_brief = request.summary_only or (request.mode == "report" and outcome.loaded is None)
+            outcome.results = [headline_only(one) if is_brief and one.sweep else one for one in results]
             outcomes.append(outcome)
             report_progress(f"{len(outcomes):,} of {len(tasks):,} runs")
     except SpecError as failure:

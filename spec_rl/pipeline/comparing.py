@@ -14,7 +14,6 @@ from spec_rl.pipeline.measuring import Estimator, Measurer
 from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.solving import held_to_the_log, solve
 from spec_rl.problem import Average, Discounted, Log, Policy, Problem, Result, Undiscounted
-from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.findings.questions import HeldOutChoices, Measures, Policies, Standing
 from spec_rl.sources.questions.policies import of_named
 
@@ -59,7 +58,7 @@ class OnModel(Comparer):
     def _best(self, measures: Measures) -> Standing:
         best = self.result
         is_loose = not self.problem.questions.constraints and best.start_error > LOOSE * abs(best.headline)
-        if not (best.optimized and self.algorithm.is_exact) or is_loose or best.finding(Unfinished):
+        if not (best.optimized and self.algorithm.is_exact) or is_loose:
             try:
                 best = solve(replace(self.problem, policy=None, trace=False), builtin("optimal"))
             except NoFiniteAnswerError:

@@ -98,6 +98,7 @@ class Measurer:
 
 
 def _headline(result: Result) -> float:
+    """A measure with its own discount has a start value under any criterion."""
     figure = result.start_value if result.gain is None else result.gain
     return math.nan if figure is None else figure
 

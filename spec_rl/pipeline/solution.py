@@ -23,6 +23,7 @@ from spec_rl.problem.findings import (
     OffPolicy,
     Unfinished,
 )
+from spec_rl.problem.findings.finding import CONFIDENCE
 from spec_rl.problem.findings.questions import Constrained, Measures, Policies
 from spec_rl.problem.naming import by_pair, by_stage, by_state, chosen_actions, flagged_actions, plain
 
@@ -70,6 +71,11 @@ class Solution(Result, ShownInNotebooks):
         return None if self.stages is None else len(self.stages.values)
 
     @property
+    def is_proven(self) -> bool:
+        """Neither sampled, nor counted, nor stopped early."""
+        return self.error_bound is not None and not self.finding(Unfinished)
+
+    @property
     def headline(self) -> float:
         return self.optimality.headline(self)
 
@@ -92,7 +98,7 @@ class Solution(Result, ShownInNotebooks):
 
     @property
     def context(self) -> FindingContext:
-        confidence = self.options.get("confidence", 0.95)
+        confidence = self.options.get("confidence", CONFIDENCE)
         return FindingContext(
             self.choices, self.optimality, self.headline, self.minimized, self.optimized, confidence, self.work
         )

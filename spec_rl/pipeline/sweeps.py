@@ -58,7 +58,7 @@ def _changes(old: Solution, new: Solution) -> Changes | None:
     from spec_rl.exact.fixed import FixedPolicy
     from spec_rl.exact.occupancy import shares_by_stage
 
-    problem = Problem(new.choices, new.optimality.discount, horizon=len(new.stages.values))
+    problem = Problem(new.choices, new.optimality.discount, horizon=new.horizon)
     shares = shares_by_stage(FixedPolicy(problem, new.as_policy(new.choices)))
     return changes.take(shares[0 if changes.stages is None else changes.stages, changes.indices] > 0)
 

@@ -47,6 +47,10 @@ class Policy:
         return cls(1 / spread(np.diff(choices.first_pair), choices.first_pair))
 
     @classmethod
+    def in_proportion(cls, choices: Choices, counts: Ints | Floats) -> "Policy":
+        return cls(counts / spread(per_run(np.add, counts, choices.first_pair), choices.first_pair))
+
+    @classmethod
     def choosing(cls, choices: Choices, choice: Ints, stages: Ints | None = None) -> "Policy":
         """Always take `choice[state]`, a pair; -1 takes none."""
         probability = np.zeros(len(choices.pair_action))

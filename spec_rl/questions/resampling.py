@@ -8,12 +8,13 @@ import numpy as np
 
 from spec_rl.diagnostics import Diagnostic, warning
 from spec_rl.estimation import Units
-from spec_rl.estimation.counted import CONFIDENCE, for_criterion
+from spec_rl.estimation.counted import for_criterion
 from spec_rl.estimation.episodes import is_whole
 from spec_rl.estimation.markov import markov_shifts
 from spec_rl.exact.fixed import FixedPolicy
 from spec_rl.numerics import Floats, ratio, report_progress, total
 from spec_rl.numerics.intervals import student_quantile
+from spec_rl.problem.findings.finding import CONFIDENCE
 from spec_rl.questions.subject import Subject
 
 Figures = TypeVar("Figures", bound=tuple[Floats, ...])

@@ -11,13 +11,7 @@ from scipy.sparse.linalg import spsolve
 
 import spec_rl
 from spec_rl.exact.occupancy import discounted_visits
-from support import ROOMS, SPECS, model, run, run_json
-
-
-def refusal(function, *arguments, **options):
-    with pytest.raises(spec_rl.SpecError) as caught:
-        function(*arguments, **options)
-    return caught.value.diagnostics[-1]
+from support import ROOMS, SPECS, model, refusal, run, run_json
 
 
 @pytest.mark.parametrize("stage", ["0", "0 * stage"])

@@ -2,19 +2,13 @@ import pytest
 import tomli_w
 
 import spec_rl
-from support import run, run_json
+from support import refusal, run, run_json
 
 
 @pytest.fixture
 def stall(stall):
     """Each day the first loaf earns 2.25 - cost, and the second 1.5 - cost."""
     return stall | {"uncertainty": {"cost": "between(1, 2)"}}
-
-
-def refusal(spec, **options):
-    with pytest.raises(spec_rl.SpecError) as caught:
-        spec_rl.sensitivity(spec, **options)
-    return caught.value.diagnostics[-1]
 
 
 def test_each_parameter_alone(stall):
@@ -86,10 +80,14 @@ def test_bad_uncertainty_fails_validation(stall, uncertainty, words):
 
 def test_a_draw_that_the_spec_refuses_stops_it(stall):
     stall["rules"]["random"]["rain"] = "bernoulli(cost / 1.5)"
-    assert "in the draw with cost = 1." in refusal(stall, draws=20).message
+    assert "in the draw with cost = 1." in refusal(spec_rl.sensitivity, stall, draws=20).message
 
 
 def test_bad_requests(stall):
-    assert refusal(stall | {"uncertainty": {}}, draws=5).code == "missing-key"
-    assert refusal(stall, draws=10**7).code == refusal(stall, break_even="cost=3").code == "invalid-value"
-    assert refusal(stall, break_even="coast=0..1").code == "unknown-name"
+    assert refusal(spec_rl.sensitivity, stall | {"uncertainty": {}}, draws=5).code == "missing-key"
+    assert (
+        refusal(spec_rl.sensitivity, stall, draws=10**7).code
+        == refusal(spec_rl.sensitivity, stall, break_even="cost=3").code
+        == "invalid-value"
+    )
+    assert refusal(spec_rl.sensitivity, stall, break_even="coast=0..1").code == "unknown-name"

@@ -3,15 +3,9 @@ import pytest
 
 import spec_rl
 from spec_rl import Edge, LoggedStep, Place, log_from_episodes, model_from_edges
-from support import answer, codes, episodes, faults, model
+from support import answer, codes, episodes, faults, model, refusals
 
 HERE = Place("mine.txt", 7, 3)
-
-
-def refusal(build, *rows, **keys):
-    with pytest.raises(spec_rl.SpecError) as caught:
-        build(*rows, **keys)
-    return caught.value.diagnostics
 
 
 def edges(rows):
@@ -42,13 +36,13 @@ def test_numpys_numbers_are_names_and_rewards():
     ],
 )
 def test_an_edge_has_the_faults_of_its_spec_at_its_own_place(row):
-    (found,), expected = refusal(model_from_edges, edges([row])), faults(model(row))
+    (found,), expected = refusals(model_from_edges, edges([row])), faults(model(row))
     assert found.place == HERE and any(one.message.startswith(found.message) for one in expected)
 
 
 def test_a_row_with_no_place_is_named_by_its_index():
-    assert "(at edges[1])" in refusal(model_from_edges, [Edge("a", "a"), Edge("a", "b")])[0].message
-    assert codes(refusal(model_from_edges, [])) == codes(refusal(log_from_episodes, [])) == ["invalid-value"]
+    assert "(at edges[1])" in refusals(model_from_edges, [Edge("a", "a"), Edge("a", "b")])[0].message
+    assert codes(refusals(model_from_edges, [])) == codes(refusals(log_from_episodes, [])) == ["invalid-value"]
 
 
 def test_a_log_is_the_one_that_its_spec_gives():
@@ -59,7 +53,7 @@ def test_a_log_is_the_one_that_its_spec_gives():
 
 
 def test_a_steps_faults_and_warnings_are_at_its_place():
-    (found,) = refusal(log_from_episodes, [[LoggedStep("a", "x", 1), LoggedStep("b", None, 1, place=HERE)]])
+    (found,) = refusals(log_from_episodes, [[LoggedStep("a", "x", 1), LoggedStep("b", None, 1, place=HERE)]])
     assert (found.code, found.place) == ("blank-cell", HERE)
     (doubt,) = log_from_episodes([[LoggedStep("a", reward=1), LoggedStep("A", place=HERE)]]).diagnostics
     assert (doubt.code, doubt.place) == ("unknown-state", HERE)

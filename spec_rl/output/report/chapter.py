@@ -27,7 +27,6 @@ from spec_rl.pipeline.loading import Loaded
 from spec_rl.pipeline.solution import Solution, labels
 from spec_rl.pipeline.sweeps import summarise
 from spec_rl.problem import Log, Policy
-from spec_rl.problem.arrays import per_run, ratio, spread
 from spec_rl.questions.subject import Subject
 
 DIAGNOSTICS = 50
@@ -76,10 +75,11 @@ class Writer:
     def __init__(self, spec: SpecReport, loaded: Loaded, results: list[Solution], request: Request) -> None:
         self.spec, self.request, self.problem, self.algorithm = spec, request, loaded.problem, loaded.algorithms[0]
         problem, start = self.problem, self.problem.source.start
-        self.settings = [*request.assignments, *(spec.point or {}).items()]
-        self.command = partial(posed.command, problem.document, self.settings)
+        settings = [*request.assignments, *(spec.point or {}).items()]
+        self.command = partial(posed.command, problem.document, settings)
         self.start, self.is_stated = int(np.argmax(start)), bool(start.max() > 1 - 1e-9)
-        self.logged = _logged(problem.log) if isinstance(problem.source, Log) else None
+        is_logged = isinstance(problem.source, Log) and problem.choices.has_choices
+        self.logged = Policy.in_proportion(problem.choices, problem.log.pair_counts) if is_logged else None
         meanings = posed.meanings(problem.document.data)
         self.shown = []
         for name, result in zip(labels(results), results):
@@ -107,10 +107,8 @@ class Writer:
         yield from _doubts(self.spec)
         if answer.is_small(lead.result):
             yield states
-        elif lead.result.choices.has_choices and (lead.result.optimized or lead.result.off_policy):
-            yield [f"The policy{' at first' * lead.decisions.varies} takes {lead.decisions.usage(4)}."] * (
-                not lead.decisions.axes
-            )
+        elif lead.result.choices.has_choices and not lead.decisions.axes:  # so no picture shows it
+            yield [f"The policy{' at first' * lead.decisions.varies} takes {lead.decisions.usage(4)}."]
 
     def sections(self, draws: int | None) -> Iterator[Section]:
         lead, results = self.lead, [one.result for one in self.shown]
@@ -175,22 +173,13 @@ def _sweep(spec: SpecReport) -> Iterator[Section]:
         yield Section("The sweep", [*sweep(rows, first), summaries.sweep_table(rows, first)])
 
 
-def _logged(log: Log) -> Policy | None:
-    if not log.choices.has_choices:
-        return None
-    counts, first = log.pair_counts, log.choices.first_pair
-    return Policy(ratio(counts, spread(per_run(np.add, counts, first), first), 0))
-
-
 def _doubts(spec: SpecReport) -> Iterator[Block]:
     """Errors first, and without the sender's folders."""
-    folder = Path(spec.file).parent
-    for one in sorted({one.message: one for one in spec.diagnostics}.values(), key=lambda one: one.severity)[
-        :DIAGNOSTICS
-    ]:
+    folder, distinct = Path(spec.file).parent, {one.message: one for one in spec.diagnostics}.values()
+    for one in sorted(distinct, key=lambda one: one.severity)[:DIAGNOSTICS]:
         message = one.message
         for prefix in filter(lambda prefix: len(prefix) > 2, (f"{folder.resolve()}{os.sep}", f"{folder}{os.sep}")):
             message = message.replace(prefix, "")
         yield replace(one, message=message, at=one.place._replace(file=one.file and posed.file_name(one.file)))
-    if len(spec.diagnostics) > DIAGNOSTICS:
-        yield [f"There are {len(spec.diagnostics) - DIAGNOSTICS:,} more, which `spec-rl solve` prints."]
+    if len(distinct) > DIAGNOSTICS:
+        yield [f"There are {len(distinct) - DIAGNOSTICS:,} more, which `spec-rl solve` prints."]

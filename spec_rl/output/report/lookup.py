@@ -13,7 +13,6 @@ from spec_rl.output.report.blocks import Lookup, packed
 from spec_rl.output.summaries import evenly_spaced
 from spec_rl.problem import Average
 from spec_rl.problem.arrays import Array, Ints, owners, positions
-from spec_rl.problem.findings import Unfinished
 from spec_rl.questions.lookahead import Lookahead
 from spec_rl.questions.subject import Subject
 
@@ -106,8 +105,7 @@ class Gatherer:
             self.missing.append("what each action is worth")
             return
         ahead = Lookahead(subject, self.stages, self.states)
-        sampled = result.error_bound is None or result.finding(Unfinished)
-        own_q = result.q if sampled and not result.stages else None
+        own_q = None if result.is_proven or result.stages else result.q
         worth, most = ahead.worth(own_q), max(ROWS // len(ahead.own), 2)
         order = ahead.ranked(worth)
         rows = order[(positions(ahead.first) < most) | (ahead.probability[order] > 0)]

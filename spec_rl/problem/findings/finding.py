@@ -8,6 +8,9 @@ from spec_rl.problem.model import Choices
 from spec_rl.problem.naming import plain
 from spec_rl.problem.signs import Interval, negated_fields
 
+CONFIDENCE = 0.95
+"""Of an interval, unless an option says otherwise."""
+
 
 class FindingContext(NamedTuple):
     """What a finding may need to know about the answer that it belongs to."""
@@ -18,7 +21,7 @@ class FindingContext(NamedTuple):
     """The start value, or the gain."""
     minimized: bool = False
     optimized: bool = False
-    confidence: float = 0.95
+    confidence: float = CONFIDENCE
     work: str | None = None
 
     @property

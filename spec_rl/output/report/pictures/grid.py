@@ -14,78 +14,82 @@ from spec_rl.problem.arrays import Ints
 
 LIKELIEST = "likeliest path from the start"
 WALL, PATH = "#5b6470", "#ff5a36"
+WRITTEN_CELLS = 900
 
 
-def grid(drawing: tuple[str, ...], decisions: Decisions, start: int) -> Picture:
-    result, word = decisions.result, value_word(decisions.result)
-    on_map, letters = maps.grid_cells(drawing, result).ravel(), np.array(list("".join(drawing)))
-    has_arrows = len(letters) <= 900
-    stages = min(len(result.stages.values), max(SHAPES // len(letters), 1)) if result.stages else 1
-    stage, cell = np.divmod(np.arange(stages * len(letters)), len(letters))
-    state, (row, column) = on_map[cell], np.divmod(cell, len(drawing[0]))
-    values = np.where(
-        state < 0, np.nan, (result.stages.values if result.stages else result.shown_values[None])[stage, state]
-    )
-    ends = np.append(np.diff(result.choices.first_pair) == 0, False)[state]
-    values[ends] = np.nan
-    coloured = shades.of_amounts(values).marking(letters[cell] == "#", WALL, "wall")
-    coloured = coloured.marking(coloured.level < 0, shades.NOTHING, "an ending, or no state")
-    path = [] if result.stages else _likeliest_path(decisions, start)
-    path = [one for one in path if not np.ma.is_masked(result.states.labels[one])]
-    is_lined = len(path) > 1 and len(letters) <= SHAPES_A_SLICE and max(len(drawing), len(drawing[0])) <= SIDE
-    if len(path) > 1 and not is_lined:
-        coloured = coloured.marking(np.isin(state, path), PATH, LIKELIEST)
+class Map:
+    """Its cells are the drawing's, for one stage after another."""
 
-    def arrows(one: int) -> str:
+    def __init__(self, drawing: tuple[str, ...], decisions: Decisions) -> None:
+        self.decisions, self.result, self.word = decisions, decisions.result, value_word(decisions.result)
+        result, size = self.result, len(drawing) * len(drawing[0])
+        self.size, self.stages = size, min(result.horizon or 1, max(SHAPES // size, 1))
+        self.stage, place = np.divmod(np.arange(self.stages * size), size)
+        self.row, self.column = np.divmod(place, len(drawing[0]))
+        self.letter = np.array(list("".join(drawing)))[place]
+        self.state = maps.grid_cells(drawing, result).ravel()[place]
+        acts = np.append(np.diff(result.choices.first_pair) > 0, False)[self.state]
+        values = result.stages.values if result.stages else result.shown_values[None]
+        self.value = np.where(acts, values[self.stage, self.state], np.nan)
+
+    def picture(self, start: int) -> Picture:
+        coloured = shades.of_amounts(self.value).marking(self.letter == "#", WALL, "wall")
+        coloured = coloured.marking(coloured.level < 0, shades.NOTHING, "an ending, or no state")
+        path = self._likeliest_path(start)
+        is_small = self.size <= SHAPES_A_SLICE and max(self.row.max(), self.column.max()) < SIDE
+        if not is_small:
+            coloured = coloured.marking(np.isin(self.state, path), PATH, LIKELIEST)
+        down, across, stage = map(Axis.of, ("row", "col", "stage"), (self.row, self.column, self.stage))
+        cells = Cells(down, across, [stage], int(np.argmax(self.state == start)))
+        texts = self._texts if self.size <= WRITTEN_CELLS else None
+        picture = plane("The map", self._caption(), cells, coloured, self._tips, texts, is_map=True)
+        return self._with_line(picture, path) if is_small and path else picture
+
+    def _caption(self) -> str:
+        written = "Where there is room, a cell shows the policy's moves, and its figure."
+        moves = written if self.size <= WRITTEN_CELLS else "Look a cell up for its move."
+        horizon = self.result.horizon or 1
+        cut = f" Only the first {self.stages:,} of the {horizon:,} stages are drawn." * (self.stages < horizon)
+        return f"Colour is {self.word}. {moves}{cut}"
+
+    def _arrows(self, cell: int) -> str:
         """Every move that the policy may take, or that ties with it."""
-        taken = decisions.policy.at(stage[one]) > 0 if result.best is None or stage[one] else result.best
-        pairs = result.choices.pairs_of(state[one]) if state[one] >= 0 else ()
-        return "".join(maps.ARROWS[result.choices.action_of(pair)] for pair in pairs if taken[pair])
+        stage, state, best, choices = self.stage[cell], self.state[cell], self.result.best, self.result.choices
+        taken = self.decisions.policy.at(stage) > 0 if best is None or stage else best
+        pairs = choices.pairs_of(state) if state >= 0 else ()
+        return "".join(maps.ARROWS[choices.action_of(pair)] for pair in pairs if taken[pair])
 
-    def tips(cells: Ints) -> list[str]:
-        places = (f"row={row[one]},col={column[one]} {letters[cell[one]].strip('.')} {arrows(one)}" for one in cells)
+    def _tips(self, cells: Ints) -> list[str]:
         return [
-            place + f": {word} {text}" * (text != UNKNOWN) for place, text in zip(places, each_figure(values[cells]))
+            f"row={self.row[cell]},col={self.column[cell]} {self.letter[cell].strip('.')} {self._arrows(cell)}"
+            + f": {self.word} {figure}" * (figure != UNKNOWN)
+            for cell, figure in zip(cells, each_figure(self.value[cells]))
         ]
 
-    def texts(cells: Ints) -> list[str]:
-        figures = np.where(np.isnan(values[cells]), "", np.char.add("\n", each_figure(values[cells], 3)))
-        return [letters[cell[one]].strip(".#") + arrows(one) + text for one, text in zip(cells, figures.tolist())]
+    def _texts(self, cells: Ints) -> list[str]:
+        return [
+            str(self.letter[cell]).strip(".#") + self._arrows(cell) + f"\n{figure}" * (figure != UNKNOWN)
+            for cell, figure in zip(cells, each_figure(self.value[cells], 3))
+        ]
 
-    axes = (Axis.of(name, positions) for name, positions in (("row", row), ("col", column), ("stage", stage)))
-    down, across, *others = axes
-    caption = f"Colour is {word}." + (
-        " Where there is room, a cell shows the policy's moves, and its figure."
-        if has_arrows
-        else " Look a cell up for its move."
-    )
-    if result.stages and stages < len(result.stages.values):
-        caption += f" Only the first {stages:,} of the {len(result.stages.values):,} stages are drawn."
-    first = int(np.argmax(state == start))
-    picture = plane(
-        "The map", caption, Cells(down, across, others, first), coloured, tips, texts if has_arrows else None, True
-    )
-    if not (is_lined and picture.chart):
-        return picture
-    y, x = (np.asarray(result.states.variables[name][path]) for name in ("row", "col"))
-    line = layer(
-        "line",
-        {"color": PATH, "strokeWidth": 3, "opacity": 0.7, "strokeCap": "round"},
-        order={"field": "step", "type": "quantitative"},
-    )
-    picture.chart["layer"].insert(1, line | {"data": {"values": records(x=x, y=y, step=range(len(path)))}})
-    return picture._replace(key=[*picture.key, (PATH, LIKELIEST)])
+    def _likeliest_path(self, start: int) -> list[int]:
+        """Of states on the map; none under a horizon, or if it goes nowhere."""
+        model, choice = self.decisions.choices, self.result.choice
+        if not isinstance(model, Model) or choice is None or model.start.max() < 1 or self.result.stages:
+            return []
+        state, path = start, {start: None}
+        while (pair := choice[state]) >= 0:
+            outcomes = slice(model.first_outcome[pair], model.first_outcome[pair + 1])
+            state = int(model.successor[outcomes][np.argmax(model.probability[outcomes])])
+            if state in path or np.ma.is_masked(model.states.labels[state]):
+                break
+            path[state] = None
+        return list(path) if len(path) > 1 else []
 
-
-def _likeliest_path(decisions: Decisions, start: int) -> list[int]:
-    model, choice = decisions.choices, decisions.result.choice
-    if not isinstance(model, Model) or choice is None or model.start.max() < 1:
-        return []
-    state, path = start, {start: None}
-    while (pair := choice[state]) >= 0:
-        outcomes = slice(model.first_outcome[pair], model.first_outcome[pair + 1])
-        state = int(model.successor[outcomes][np.argmax(model.probability[outcomes])])
-        if state in path:
-            break
-        path[state] = None
-    return list(path)
+    def _with_line(self, picture: Picture, path: list[int]) -> Picture:
+        assert picture.chart is not None
+        y, x = (np.asarray(self.result.states.variables[name][path]) for name in ("row", "col"))
+        style = {"color": PATH, "strokeWidth": 3, "opacity": 0.7, "strokeCap": "round"}
+        line = layer("line", style, order={"field": "step", "type": "quantitative"})
+        picture.chart["layer"].insert(1, line | {"data": {"values": records(x=x, y=y, step=range(len(path)))}})
+        return picture._replace(key=[*picture.key, (PATH, LIKELIEST)])

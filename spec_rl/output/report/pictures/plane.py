@@ -58,6 +58,13 @@ class Side(NamedTuple):
         return self.axis.position % self.length
 
     @property
+    def height(self) -> int:
+        """In pixels, if it runs down the picture."""
+        if self.axis.is_numeric:
+            return min(max(26 * self.length, 60), 420)
+        return self.length * (12 + 14 * max(len(wrapped(name)) for name in self.axis.labels))
+
+    @property
     def stretches(self) -> Axis:
         labels = self.axis.labels
         parts = (labels[low : low + self.length] for low in range(0, len(labels), self.length))
@@ -102,38 +109,35 @@ def plane(
         shown = np.array([one[0] for one in slices[: len(rows)]])
         if len(rows) < len(slices):
             caption += f" Only {len(rows):,} of the {len(slices):,} slices fit on the page: look the others' states up."
-    params: list[Json] = [
+    params, filters, opened = _menus(choosers, rows, shown)
+    params += [
         {"name": f"{field}_labels", "value": list(map(wrapped, side.axis.labels))}
         for field, side in zip("yx", (down, across))
     ]
-    filters, opened = [], []
-    for index, axis in enumerate(choosers):
-        params.append({"name": f"chosen{index}", "value": int(axis.position[slices[0][0]])})
-        if len(axis.values) > 1:
-            options = np.unique(axis.position[shown])
-            labels = list(map(printable, np.array(axis.labels, object)[options]))
-            params[-1]["bind"] = {
-                "input": "select",
-                "name": printable(axis.name),
-                "options": options.tolist(),
-                "labels": labels,
-            }
-            opened.append(f"{axis.name} {axis.labels[params[-1]['value']]}")
-            filters.append({"filter": f"datum.at{index} == chosen{index}"})
-            for row, position in zip(rows, axis.position[shown].tolist()):
-                row[f"at{index}"] = position
-    caption += f" It opens on {', '.join(opened)}." * bool(opened)
-    x, y = across.channel("x", "chosen1"), down.channel("y", "chosen0")
-    lines = max(len(wrapped(name)) for name in cells.down.labels[:1000])
-    height = (
-        np.clip(down.length * (12 + 14 * lines), 60, 420) if cells.down.is_numeric else down.length * (12 + 14 * lines)
-    )
-    drawn = chart(rows, layers, float(height), params=params, transform=filters, encoding={"x": x, "y": y})
+    encoding = {"x": across.channel("x", "chosen1"), "y": down.channel("y", "chosen0")}
+    drawn = chart(rows, layers, down.height, params=params, transform=filters, encoding=encoding)
     drawn["width"] = min(WIDTH, 160 + 90 * across.length)
     if is_map:
         drawn["width"] = min(WIDTH, 50 + across.length * min(80, 640 / down.length))
         params.append({"name": "height", "expr": f"max(width * {down.length / across.length}, 24)"})
-    return Picture(title, caption, drawn, shades.key)
+    return Picture(title, caption + f" It opens on {', '.join(opened)}." * bool(opened), drawn, shades.key)
+
+
+def _menus(choosers: Sequence[Axis], rows: list[Json], cells: Ints) -> tuple[list[Json], list[Json], list[str]]:
+    """Marks each row with its cell's slice. Gives the parameters and filters that pick one, and the first in words."""
+    params, filters, opened = list[Json](), [], []
+    for index, axis in enumerate(choosers):
+        positions, labels = axis.position[cells].tolist(), axis.labels
+        params.append({"name": f"chosen{index}", "value": positions[0]})
+        if len(labels) > 1:
+            options = sorted(set(positions))
+            menu = {"options": options, "labels": [printable(labels[option]) for option in options]}
+            params[-1]["bind"] = {"input": "select", "name": printable(axis.name), **menu}
+            filters.append({"filter": f"datum.at{index} == chosen{index}"})
+            opened.append(f"{axis.name} {labels[positions[0]]}")
+            for row, position in zip(rows, positions):
+                row[f"at{index}"] = position
+    return params, filters, opened
 
 
 def _slices(choosers: Sequence[Axis], cells: Ints, first: int) -> list[Ints]:

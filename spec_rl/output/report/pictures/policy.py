@@ -9,7 +9,7 @@ from spec_rl.diagnostics import printable
 from spec_rl.output import maps
 from spec_rl.output.policies import ANY, BY_CHANCE, NO_ACTION, TERMINAL, UNKNOWN, Axis, Decisions, runs
 from spec_rl.output.report.pictures import shades
-from spec_rl.output.report.pictures.grid import grid
+from spec_rl.output.report.pictures.grid import Map
 from spec_rl.output.report.pictures.lines import MOST_POINTS, Line, lines
 from spec_rl.output.report.pictures.picture import ACCENT, FAINT, Named, Picture, is_whole, layer, number, records
 from spec_rl.output.report.pictures.plane import plane
@@ -24,7 +24,7 @@ def policy(decisions: Decisions, start: int = 0) -> Iterator[Picture]:
     """One for each of the decisions that make up an action."""
     result, actions = decisions.result, decisions.choices.actions
     if drawing := maps.drawing_of(result):
-        yield grid(drawing, decisions, start)
+        yield Map(drawing, decisions).picture(start)
         return
     layout = Layout.of(result.states, (decisions.policy.stages is not None and result.horizon) or 1, start)
     shaped = layout.dimensions > 1 or (layout.dimensions and layout.axes[0].is_numeric and len(result.states) > 2)

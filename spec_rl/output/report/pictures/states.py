@@ -92,7 +92,7 @@ def over_states(title: str, caption: str, word: str, layout: Layout, figures: Fl
 
 def values(result: Solution, start: int = 0) -> Picture | None:
     word, stages = wording.value_word(result), result.stages
-    layout, caption = Layout.of(result.states, len(stages.values) if stages else 1, start), f"The {word} of each state."
+    layout, caption = Layout.of(result.states, result.horizon or 1, start), f"The {word} of each state."
     has_intervals = result.intervals is not None and bool(np.isfinite(result.intervals).any())
     if len(result.values) <= 3 and not (has_intervals or stages):
         return None
