@@ -9,7 +9,6 @@ from spec_rl.diagnostics import listing
 from spec_rl.estimation.candidates import Candidates, Choice
 from spec_rl.estimation.comparison import compare_counted, logged_estimate
 from spec_rl.estimation.counted import (
-    CONFIDENCE,
     Solver,
     counted_model,
     earned_by,
@@ -26,6 +25,7 @@ from spec_rl.numerics import Counted
 from spec_rl.problem import Policy, Problem, Result
 from spec_rl.problem.arrays import Flags, per_run
 from spec_rl.problem.findings import Baseline
+from spec_rl.problem.findings.finding import CONFIDENCE
 from spec_rl.problem.findings.questions import HeldOutChoices
 
 TO_SWITCH = 1.5
