@@ -114,7 +114,7 @@ def test_ctrl_c_during_the_imports_is_quiet(write):
 
 
 def test_sigterm_during_a_write_leaves_no_draft(write, tmp_path):
-    program = "import os, spec_rl.cli.script as s; os.fsync = lambda _: os.kill(os.getpid(), 15); s.main()"
+    program = "import os, _spec_rl_script as s; os.fsync = lambda _: os.kill(os.getpid(), 15); s.main()"
     finished = subprocess.run([sys.executable, "-c", program, "solve", ROOMS, "-o", "a.json"], capture_output=True)
     assert finished.returncode == 143 and not list(tmp_path.iterdir())
 
