@@ -147,7 +147,7 @@ def savings(assets=150, levels=100):
     }
     command = [COMMAND, "solve", spec("savings.json", discount=0.98, parameters=parameters, rules=section)]
     script, ours = [sys.executable, SCRIPTS / "savings_numpy.py", "savings.json"], whole_process(*command)
-    compare("savings", "storage", ours, whole_process(*script)[0], "NumPy")
+    compare("savings", ours, whole_process(*script)[0], "NumPy")
     found = json.loads(subprocess.check_output([*command, "--format", "json"]))["results"][0]["start_value"]
     assert abs(float(subprocess.check_output(script)) - found) < 1e-5
 

@@ -43,7 +43,7 @@ class Formulas:
     def __init__(
         self, section: LogSection, scope: Scope, measures: Mapping[Key, str | float], faults: list[Diagnostic]
     ) -> None:
-        self.scope, self.let = scope, section.let
+        self.scope, self.let, self.ending = scope, section.let, section.ending
         self.measures = {key: one for key, one in measures.items() if not _of_moves({key: one}, section, scope)}
         self.conditions: dict[Key, str] = {
             key: text for key, text in ((WHERE, section.where), (TERMINAL, section.terminal)) if isinstance(text, str)

@@ -41,7 +41,7 @@ class ShapedTable(TableReader):
         self.kept: Ints | None = None
         """The rows that `where` kept, if it dropped any."""
         self.shortened: Flags | None = None
-        """Of those, the rows whose episode lost its last, if any did."""
+        """Of those, the rows whose episode lost its last, if any did and no `ending` says how to take that."""
         self._labels: dict[str, int] = {}
         """The positions of the scope's first `_indexed` labels, by plain spelling."""
         self._indexed = 0
@@ -215,7 +215,7 @@ class ShapedTable(TableReader):
         return whole if whole.cast(pl.Float64).equals(column) else column
 
     def _shortened(self, wanted: Flags) -> Flags | None:
-        if "episode" not in self.roles or "episode" in self._computed:
+        if self.formulas.ending or "episode" not in self.roles or "episode" in self._computed:
             return None
         ids = pl.DataFrame({key: column for key, column in self._columns.items() if key.startswith("episode ")})
         dropped, hashes = np.flatnonzero(~wanted), ids.hash_rows()

@@ -55,7 +55,7 @@ def table_log(sheets: Sequence[Sheet], section: LogSection, formulas: Formulas, 
         first, terminated = split_episodes(rows, first, terminal, section, faults)
         if table.kept is not None and order is None and not {"episode", "next_state"} & roles:
             faults += _joined_by_where(table.kept, rows, first)
-        if table.shortened is not None and section.ending is None:
+        if table.shortened is not None:
             faults += _shortened_by_where(
                 table.shortened if order is None else table.shortened[order], first, terminated
             )
