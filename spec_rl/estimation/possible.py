@@ -39,5 +39,7 @@ def _most(problem: Problem, sign: int) -> float:
         return 0.0 if len(log.reward) >= OFTEN else math.inf
     if top != 1 and np.count_nonzero(log.reward == sign * top) < OFTEN:
         return math.inf
-    paid: Floats = per_run(np.add, (sign * log.reward > 0).astype(np.int32), log.first_step)
+    if np.count_nonzero(pays := log.reward > 0 if sign > 0 else log.reward < 0) > len(log.cut):
+        return top * problem.optimality.most_steps
+    paid: Floats = per_run(np.add, pays.astype(np.int32), log.first_step)
     return top if paid.max() == 1 and not paid[log.cut].any() else top * problem.optimality.most_steps
