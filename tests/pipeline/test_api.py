@@ -174,3 +174,17 @@ def test_a_policy_that_was_text_can_be_replaced():
     problem = spec_rl.Problem(spec_rl.load(SWEPT).model, 0.5, policy="uniform")
     assert spec_rl.solve(replace(problem, policy=spec_rl.Policy(np.array([0, 1])))).start_value == 4
     assert spec_rl.solve(replace(problem, policy=None)).algorithm == "optimal"
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"algorithm": {"name": "q-learning", "runs": 10**5, "episodes": 10**9}},
+        {
+            "measures": {f"m{index}": 1 for index in range(400)},
+            "policies": {f"p{index}": "uniform" for index in range(400)},
+        },
+    ],
+)
+def test_work_past_a_limit_is_refused_before_it_starts(asked):
+    assert fault(model(("a", "go", "a", 1, 1), **asked)).code == "too-large"

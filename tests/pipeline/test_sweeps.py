@@ -116,6 +116,14 @@ def test_a_cluster_gives_the_same_bytes_although_a_worker_is_killed(spec, cluste
         assert process.communicate(timeout=120)[0] == run(*arguments).stdout
 
 
+def test_a_report_and_its_draws_are_the_same_from_a_cluster(cluster, tmp_path):
+    address, add_worker, _ = cluster
+    add_worker()
+    for name, options in (("here", []), ("there", ["--cluster", address])):
+        assert run("report", SPECS / "prevention.toml", "--draws", 5, "-o", tmp_path / name, *options).exit_code == 0
+    assert (tmp_path / "here").read_bytes() == (tmp_path / "there").read_bytes()
+
+
 def test_a_plugin_that_a_worker_lacks_is_named(spec, cluster, tmp_path):
     address, add_worker, _ = cluster
     add_worker()

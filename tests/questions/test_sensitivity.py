@@ -1,8 +1,9 @@
 import pytest
 import tomli_w
+from scipy.stats import poisson
 
 import spec_rl
-from support import refusal, run, run_json
+from support import SPECS, refusal, run, run_json
 
 
 @pytest.fixture
@@ -91,3 +92,16 @@ def test_bad_requests(stall):
         == "invalid-value"
     )
     assert refusal(spec_rl.sensitivity, stall, break_even="coast=0..1").code == "unknown-name"
+
+
+def test_long_work_moves_to_every_core_and_gives_the_same_answer(monkeypatch):
+    monkeypatch.setattr("spec_rl.pipeline.workers.WORTH_PROCESSES", 0)
+    answers = [spec_rl.sensitivity(SPECS / "spare-parts.toml", draws=6, jobs=jobs).to_dict() for jobs in (1, None)]
+    assert answers[0] == answers[1]
+
+
+def test_a_tail_that_decides_the_answer_is_kept_in_every_run():
+    rules = {"state": {"lost": "0..1"}, "random": {"hits": "poisson(rate)"}, "next": {"lost": 1}, "terminal": "lost"}
+    rules |= {"reward": "hits >= 16", "start": {"lost": 0}}
+    (swing,) = spec_rl.sensitivity({"discount": 1, "parameters": {"rate": 1.0}, "rules": rules}).parameters
+    assert swing.high.point.value == pytest.approx(poisson.sf(15, 1.1), rel=1e-6, abs=0)

@@ -74,3 +74,12 @@ def test_a_condition_that_drops_endings_is_warned_of(write):
     file = write("a.csv", "episode,state,reward,terminated,kind\n1,a,1,0,x\n1,a,5,1,y\n2,a,1,1,x\n3,a,2,1,z\n")
     assert "broken-episode" in codes(spec_rl.solve(spec(file, where="kind != 'y'")).diagnostics)
     assert "broken-episode" not in codes(spec_rl.solve(spec(file, where="kind != 'z'")).diagnostics)
+
+
+@pytest.mark.parametrize(
+    ("row", "code"),
+    [("a,1,45000", "invalid-formula"), ("a,1,soon", "invalid-formula"), (",1,2025-02-01", "blank-cell")],
+)
+def test_a_formula_says_what_its_column_lacks(write, row, code):
+    file = write("a.csv", f"kind,reward,day\n{row}\n")
+    assert fault(spec(file, one_step=True, where="day > '2025-01-01'", let={"state": "lower(kind)"})).code == code

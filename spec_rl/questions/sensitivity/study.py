@@ -80,7 +80,7 @@ class Study:
         self._document = replace(spec.document, data={**rest, "algorithm": entries})
         # No run's bound is shown, so none is needed unless the rare outcomes that it looks into move a figure.
         self._proves = False
-        if "rules" in data and spec.model.is_approximate:
+        if data.get("rules", {}).get("random"):
             (unproven,) = self.run([{}], "runs", here=True)
             self._proves = not (isinstance(unproven, Point) and unproven.is_near(self.as_written))
 

@@ -204,7 +204,7 @@ class Parser:
         lowered, places = [one.lower() for one in labels], {one: place for place, one in enumerate(labels)}
         labels += [one for one in dict.fromkeys(lowered) if one not in places]
         places = {one: place for place, one in enumerate(labels)}
-        return self._make(tree, "index", name, value=np.array([places[one] for one in lowered], float), kind="name")
+        return self._make(tree, "index", name, value=np.array([*map(places.get, lowered), np.nan]), kind="name")
 
     def _bin(self, tree: ast.expr, number: ast.expr, listed: ast.expr) -> Node:
         nodes = self.entries(listed)

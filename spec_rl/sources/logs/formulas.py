@@ -37,6 +37,7 @@ class Use:
     compared_with: dict[str, Where] = field(default_factory=dict)
     """Names in quotes."""
     is_name: bool = False
+    is_date: bool = False
 
 
 class Formulas:
@@ -108,7 +109,7 @@ class Formulas:
                 parent.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE
             )
             is_lowered = isinstance(parent, ast.Call) and getattr(parent.func, "id", None) == "lower"
-            if is_ordered:  # text there is a date
+            if is_dated := is_ordered and bool(texts):
                 texts = {}
             elif not isinstance(parent, ast.Compare):  # a name that the formula gives, as in `'high' if ... else 'low'`
                 self.scope.values(list(texts))
@@ -123,6 +124,7 @@ class Formulas:
                 use.in_arithmetic |= is_ordered or isinstance(parent, ast.BinOp | ast.Call)
                 use.tested_for_blanks |= "" in texts
                 use.compared_with |= {text: at for text, at in texts.items() if text}
+                use.is_date |= is_dated
                 use.is_name |= is_lowered or bool(use.compared_with)
 
 

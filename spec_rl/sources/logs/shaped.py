@@ -129,7 +129,10 @@ class ShapedTable(TableReader):
             held = self.label_values(labels)
             values = np.append(held, np.nan)[codes]
             self._faults += self._never_met(name, use, held)
-        elif kind == "order" and (times := as_times(column, only_order=False)):
+        elif kind == "order":
+            if (times := as_times(column, only_order=False)) is None:
+                message = f"The column {quoted(self.titles(_role(name))[0])} holds no dates. Write them as 2024-03-31."
+                raise SpecError(error("invalid-formula", message, use.at))
             values, complaints = np.where(cells.is_blank(column), np.nan, times[0] / 86_400e6), times[1]
         else:
             values, complaints = cells.as_flags(column) if kind == "flag" else cells.as_numbers(column, separator)
@@ -279,7 +282,7 @@ def _holds(column: pl.Series, use: Use, separator: str | None) -> Kind:
     """Names, numbers, flags or times: the formulas tell, or else the first cells."""
     if use.is_name:
         return "name"
-    if column.dtype.is_temporal() and use.in_arithmetic:
+    if use.is_date or (column.dtype.is_temporal() and use.in_arithmetic):
         return "order"
     first = column.drop_nulls().head(TELLING_CELLS)
     numbers, complaints = cells.as_numbers(first, separator)
