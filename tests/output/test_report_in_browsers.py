@@ -193,6 +193,15 @@ def test_any_of_100_000_states_is_found_on_a_small_page(chromium, tmp_path):
     assert not chromium.complaints()
 
 
+def test_in_a_notebook_the_page_draws_and_keeps_its_links_to_itself(chromium, tmp_path):
+    (tmp_path / "a.html").write_text("<meta charset=utf-8>" + spec_rl.report(CASES["grid"].spec)._repr_html_(), "utf-8")
+    chromium.load((tmp_path / "a.html").as_uri(), 900)
+    frame = chromium.page.frames[1]
+    frame.wait_for_selector(".chart[data-drawn]")
+    frame.click("nav a >> nth=1")
+    assert frame.evaluate("scrollY") > 0 and not chromium.complaints()
+
+
 def test_a_folder_has_contents_and_says_what_failed(chromium, write, tmp_path):
     write("private/fine.json", json.dumps(model(("a", "go", "a", 1, 1))))
     write("private/broken.toml", f"discount = 1\n[log]\nfile = '{tmp_path / 'private' / 'gone.csv'}'\n")

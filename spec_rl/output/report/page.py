@@ -30,7 +30,8 @@ class Page:
 
     def _repr_html_(self) -> str:
         frame = 'title="The report" sandbox="allow-scripts" style="width: 100%; height: 80vh; border: 0"'
-        return f'<iframe {frame} srcdoc="{html.escape(self.html)}"></iframe>'
+        framed = self.html.replace("<head>", '<head><base href="about:srcdoc">', 1)  # keeps its links within it
+        return f'<iframe {frame} srcdoc="{html.escape(framed)}"></iframe>'
 
 
 def page(report: Report, request: Request, draws: int | None = None) -> Page:
