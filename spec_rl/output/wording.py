@@ -42,7 +42,8 @@ def findings(result: Solution) -> list[str]:
     if result.horizon:
         lines.append(f"Values and actions are those of the first of {plural(result.horizon, 'decision')}.")
     lines += [line for finding in result.findings for line in finding.summary(context)]
-    return lines if result.grade else [*lines, _trust(result)]
+    on_points = ["That is for the model on its points. To see how much they matter, solve it with more."]
+    return lines if result.grade else [*lines, _trust(result), *on_points * result.discretised]
 
 
 def log_lines(result: Solution) -> list[str]:

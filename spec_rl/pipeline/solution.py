@@ -54,6 +54,7 @@ class Solution(Result, ShownInNotebooks):
     """The bound on the headline figure alone."""
     default_start: bool = False
     """Whether the headline figure is a mean over several states, because no start was stated."""
+    discretised: bool = False
     spec: str | None = None
     sweep: Mapping[str, Any] | None = None
 

@@ -53,6 +53,7 @@ def solve(problem: Problem, algorithm: Algorithm, questions: Questions | None = 
         optimized=optimized,
         claimed_bound=(claimed or 0.0) * finished,
         start_error=start_error * finished,
+        discretised=isinstance(source, Model) and source.discretised,
         default_start=is_mean and (result.gain is None or result.gains is not None),
     )
 

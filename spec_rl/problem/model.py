@@ -130,6 +130,8 @@ class Model(Choices):
     staged: Staged | None = None
     """The whole model, if it changes with the stage. The other fields then show each pair only as it first is."""
 
+    discretised: bool = False
+    """Whether its points stand in for real variables or continuous draws, which no error bound covers."""
     clips: tuple[Clip, ...] = ()
     """Where a range may be what limits a state's variable, and not the problem."""
 

@@ -4,6 +4,7 @@
 # mypy: disable-error-code="override"
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from spec_rl.diagnostics import error
 from spec_rl.extension.hooks import hookimpl
@@ -76,7 +77,7 @@ class RulesSource(RulesSection, Source):
         if self.final_value is not None and context.horizon is None:
             message = "`final_value` needs a `horizon`. Add one, or remove it."
             context.faults.append(error("conflicting-keys", message, ("rules", "final_value")))
-        return model
+        return replace(model, discretised=self.is_discretised)
 
     def input_files(self) -> list[str]:
         return []

@@ -1,5 +1,6 @@
 """The keys of the four built-in sections."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, ValidatorFunctionWrapHandler, WrapValidator
@@ -121,6 +122,11 @@ class RulesSection(Section):
     final_value: Formula | None = Field(None, description="What the last state is worth, under a horizon.")
     start: FirstStates | None = Field(None, description="The first state, or a list. Only what it reaches is built.")
     policy: Assignments | None = Field(None, description="A rule of thumb, reported as the optimum's baseline.")
+
+    @property
+    def is_discretised(self) -> bool:
+        has_points = any(isinstance(one, Real) for one in (*self.state.values(), *self.action.values()))
+        return has_points or any(re.search(r"\b(points|step)\s*=[^=]", str(one)) for one in self.random.values())
 
 
 class Cell(Section):
