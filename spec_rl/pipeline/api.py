@@ -118,7 +118,7 @@ def document_of(spec: Spec | Problem, overrides: Overrides = None) -> Document:
     if isinstance(spec, SpecProblem):
         return spec.document
     if isinstance(spec, Problem):
-        return Document({"algorithm": default_algorithm(isinstance(spec.source, Log), spec.policy is not None)})
+        return Document({"algorithm": default_algorithm(isinstance(spec.source, Log), vars(spec))})
     document = Document(spec) if isinstance(spec, Mapping) else Document.read(fspath(spec))
     return assigned(document, list((overrides or {}).items()))
 

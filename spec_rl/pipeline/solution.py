@@ -12,7 +12,7 @@ import numpy as np
 from spec_rl.figures import supported
 from spec_rl.notebook import ShownInNotebooks
 from spec_rl.problem import Choices, Criterion, Model, Names, Result, goals
-from spec_rl.problem.arrays import Flags, Floats, Ints
+from spec_rl.problem.arrays import Flags, Floats, Ints, spread
 from spec_rl.problem.findings import (
     Assumptions,
     Baseline,
@@ -111,7 +111,8 @@ class Solution(Result, ShownInNotebooks):
             return None
         if (constrained := self.finding(Constrained)) and any(constrained.shadow_prices.values()):
             return constrained.policy.probability > 0
-        return self.ties(self.choices, 2 * self.claimed_bound, -1 if self.minimized else 1)
+        tied = self.ties(self.choices, 2 * self.claimed_bound, -1 if self.minimized else 1)
+        return tied & spread(self.choice >= 0, self.choices.first_pair)
 
     @property
     def q_percent(self) -> Floats | None:

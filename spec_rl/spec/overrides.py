@@ -29,16 +29,19 @@ def parse_assignment(text: str) -> tuple[str, Any]:
 def algorithm_entries(data: Mapping[str, Any]) -> list[Any]:
     """The spec's algorithms as a list, with names turned into tables and the default filled in."""
     is_log = any(kind.builds == "log" for name, kind in installed().sources.usable.items() if name in data)
-    default, given = default_algorithm(is_log, data.get("policy") is not None), data.get("algorithm")
+    default, given = default_algorithm(is_log, data), data.get("algorithm")
     entries = given if isinstance(given, list) else [{} if given is None else given]
     named = [{"name": entry} if isinstance(entry, str) else entry for entry in entries]
     return [{"name": default, **entry} if isinstance(entry, dict) else entry for entry in named]
 
 
-def default_algorithm(is_log: bool, has_policy: bool) -> str:
-    if is_log:
-        return "doubly-robust" if has_policy else "first-visit-mc"
-    return "policy-evaluation" if has_policy else "optimal"
+def default_algorithm(is_log: bool, settings: Mapping[str, Any]) -> str:
+    has_policy = settings.get("policy") is not None
+    if not is_log:
+        return "policy-evaluation" if has_policy else "optimal"
+    if settings.get("criterion") == "average" or (has_policy and settings.get("horizon") is not None):
+        return "policy-evaluation"  # only the counted model can tell
+    return "doubly-robust" if has_policy else "first-visit-mc"
 
 
 def with_algorithms(document: Document, names: Sequence[str]) -> Document:

@@ -131,3 +131,12 @@ def test_each_question_is_right_or_refused(kind, criterion, objective, write):
     assert spec_rl.simulate(spec, episodes=4000, steps=2).total.mean == near(
         best if kind == "grid" else halfway, abs=0.05
     )
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("kind", ["model", "log"])
+def test_the_default_algorithm_is_never_refused(kind, criterion):
+    section, lesser = source_of(kind, loops=criterion == "average")
+    for policy, first in ((lesser, 1), (None, 2 if kind == "model" else 1.5)):
+        result = spec_rl.solve(CRITERIA[criterion] | section | {"policy": policy})
+        assert result.headline == pytest.approx(total(criterion, first, 4), abs=0.05)

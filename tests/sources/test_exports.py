@@ -83,3 +83,27 @@ def test_a_condition_that_drops_endings_is_warned_of(write):
 def test_a_formula_says_what_its_column_lacks(write, row, code):
     file = write("a.csv", f"kind,reward,day\n{row}\n")
     assert fault(spec(file, one_step=True, where="day > '2025-01-01'", let={"state": "lower(kind)"})).code == code
+
+
+def test_a_mistyped_year_does_not_move_the_end_of_the_recording():
+    typo = invoices().head(1).with_columns(episode=pl.lit(-1, pl.Int64), step=datetime.date(2035, 1, 1))
+    low, high = spec_rl.solve(spec(pl.concat([invoices(), typo]), ending="lapsed")).start_interval
+    assert low < 5 < high
+
+
+def test_a_few_who_come_back_after_long_gaps_show_that_silence_is_no_lapse():
+    start = datetime.date(2025, 1, 6)
+    weeks = [(one, week) for one in range(80) for week in range(0, 60, 1 if one % 4 else 40)]
+    rows = [(one, start + datetime.timedelta(weeks=week), "a", 1, False) for one, week in weeks]
+    log = pl.DataFrame(rows, ["episode", "step", "state", "reward", "terminated"], orient="row")
+    assert spec_rl.solve(spec(log) | {"discount": 0.5}).start_value == pytest.approx(2)
+
+
+@pytest.mark.parametrize("as_pandas", [False, True])
+def test_a_quoted_date_is_a_date_wherever_it_stands(as_pandas):
+    frame = pl.DataFrame({"opened": DAYS[:3], "reward": [1, 2, 4]})
+    frame, state = frame.to_pandas() if as_pandas else frame, {"state": "bin(opened, ['2025-02-01'])"}
+    asked = spec(frame, one_step=True, let=state, where="opened != '2025-03-01'")
+    result = spec_rl.solve(asked | {"measures": {"age": "opened - '2025-01-30'"}})
+    assert (result.to_dict()["values"], result.measures) == ({"<2025-02-01": 1, "2025-02-01+": 2}, {"age": 1})
+    assert fault(spec(frame, one_step=True, let=state, where="opened > 2026")).code == "invalid-formula"

@@ -6,7 +6,7 @@ import warnings
 from datetime import UTC, datetime
 from functools import reduce
 from itertools import pairwise
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol, TypeGuard
 
 import numpy as np
 
@@ -51,6 +51,15 @@ def too_deep(at: Where) -> Diagnostic:
     return error("too-large", message, at)
 
 
+def is_date(tree: ast.AST) -> TypeGuard[ast.Constant]:
+    return isinstance(tree, ast.Constant) and bool(re.match(r"\d{4}-\d\d-\d\d", str(tree.value)))
+
+
+def called(tree: ast.AST) -> str | None:
+    """The name of the function, if it is a call."""
+    return getattr(tree.func, "id", None) if isinstance(tree, ast.Call) else None
+
+
 class Parser:
     """One formula, which starts `offset` characters into the text at its key."""
 
@@ -78,7 +87,7 @@ class Parser:
         self._depth += 1
         if self._depth > limits.FORMULA_DEPTH:
             raise SpecError(too_deep(self.at(tree)))
-        node = self._convert(tree)
+        node = self._days(tree) if kind == "number" and is_date(tree) else self._convert(tree)
         self._depth -= 1
         if kind not in (None, node.kind):
             self.refuse(tree, f"`{self.text(tree)}` is a {node.kind}, and a {kind} is needed here.")
@@ -167,19 +176,16 @@ class Parser:
         if symbol in ("==", "!=") and isinstance(right, ast.Constant) and right.value == "":
             blank = self._make(tree, "blank", self.node(left, None))
             return blank if symbol == "==" else self._make(tree, "not", blank)
-        if symbol not in ("==", "!="):
-            return self._make(tree, symbol, self._ordered(left), self._ordered(right))
-        first = self.node(left, None)
+        if called(left) == "lower" and isinstance(right, ast.Constant) and str(right.value) != str(right.value).lower():
+            self.refuse(right, "`lower` never gives a capital. Write this in small letters.")
+        first = self.node(left, None if symbol in ("==", "!=") and not is_date(left) else "number")
         return self._make(tree, symbol, first, self.node(right, first.kind))
 
-    def _ordered(self, tree: ast.expr) -> Node:
-        """A number; or a date in quotes, as days."""
-        if not (isinstance(tree, ast.Constant) and isinstance(tree.value, str)):
-            return self.node(tree)
+    def _days(self, tree: ast.Constant) -> Node:
         try:
-            time = datetime.fromisoformat(tree.value)
+            time = datetime.fromisoformat(str(tree.value))
         except ValueError:
-            self.refuse(tree, "Names have no order. Use `==` or `in`; or write a date, as '2024-03-31 14:05'.")
+            self.refuse(tree, f"`{self.text(tree)}` is no date. Write one as '2024-03-31' or '2024-03-31 14:05'.")
         return self._make(tree, "constant", value=time.replace(tzinfo=time.tzinfo or UTC).timestamp() / 86_400)
 
     def _call(self, tree: ast.expr, name: str, arguments: list[ast.expr]) -> Node:
@@ -211,7 +217,8 @@ class Parser:
         edges = list(map(self.scope.constant, nodes))
         if not edges or any(low >= high for low, high in pairwise(edges)):
             self.refuse(listed, "`bin` needs edges that rise, as in `bin(age, [40, 60])`.")
-        shown = list(map(label, edges))
+        shown = [self.text(one)[1:-1] for one in getattr(listed, "elts", ()) if is_date(one)]
+        shown = shown if len(shown) == len(edges) else list(map(label, edges))
         names = [f"<{shown[0]}", *map("-".join, pairwise(shown)), f"{shown[-1]}+"]
         bins = [self._make(tree, "constant", value=self.scope.label(name), kind="name") for name in names]
         return self._make(tree, "bin", self.node(number), *nodes, *bins, kind="name")

@@ -17,7 +17,7 @@ from spec_rl.diagnostics import (
     suggestion,
 )
 from spec_rl.sources.formula.mentions import mentions, operations
-from spec_rl.sources.formula.parser import Parser
+from spec_rl.sources.formula.parser import Parser, called, is_date
 from spec_rl.sources.formula.scope import Scope
 from spec_rl.sources.moves import ROLES
 from spec_rl.sources.tables.header import as_name, columns_called, plain
@@ -38,6 +38,7 @@ class Use:
     """Names in quotes."""
     is_name: bool = False
     is_date: bool = False
+    meets_a_number: bool = False
 
 
 class Formulas:
@@ -100,18 +101,10 @@ class Formulas:
 
     def _note_uses(self, parser: Parser) -> None:
         for parent, operands in operations(parser.tree):
-            texts = {
-                one.value: parser.at(one)
-                for one in operands
-                if isinstance(one, ast.Constant) and isinstance(one.value, str)
-            }
-            is_ordered = isinstance(parent, ast.Compare) and isinstance(
-                parent.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE
-            )
-            is_lowered = isinstance(parent, ast.Call) and getattr(parent.func, "id", None) == "lower"
-            if is_dated := is_ordered and bool(texts):
-                texts = {}
-            elif not isinstance(parent, ast.Compare):  # a name that the formula gives, as in `'high' if ... else 'low'`
+            constants = [one for one in operands if isinstance(one, ast.Constant) and not is_date(one)]
+            texts = {one.value: parser.at(one) for one in constants if isinstance(one.value, str)}
+            compares = isinstance(parent, ast.Compare)
+            if not compares:  # a name that the formula gives, as in `'high' if ... else 'low'`
                 self.scope.values(list(texts))
                 texts = {}
             for one in operands:
@@ -121,11 +114,16 @@ class Formulas:
                     self._parameters.setdefault(one.id, parser.at(one))
                     continue
                 use = self.columns.setdefault(one.id, Use(parser.at(one)))
-                use.in_arithmetic |= is_ordered or isinstance(parent, ast.BinOp | ast.Call)
+                use.in_arithmetic |= isinstance(parent, ast.BinOp | ast.Call) or _orders(parent)
+                use.meets_a_number |= compares and len(constants) > len(texts)
                 use.tested_for_blanks |= "" in texts
                 use.compared_with |= {text: at for text, at in texts.items() if text}
-                use.is_date |= is_dated
-                use.is_name |= is_lowered or bool(use.compared_with)
+                use.is_date |= any(map(is_date, operands))
+                use.is_name |= called(parent) == "lower" or bool(use.compared_with)
+
+
+def _orders(tree: ast.AST) -> bool:
+    return isinstance(tree, ast.Compare) and isinstance(tree.ops[0], ast.Lt | ast.LtE | ast.Gt | ast.GtE)
 
 
 def _of_moves(formula: Mapping[Key, str | float], section: LogSection, scope: Scope) -> bool:

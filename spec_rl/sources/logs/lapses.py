@@ -2,20 +2,34 @@
 
 import numpy as np
 
-from spec_rl.diagnostics import Diagnostic, error, plural
-from spec_rl.problem.arrays import Array, Flags, Ints
+from spec_rl.diagnostics import Diagnostic, error, plural, warning
+from spec_rl.problem.arrays import Array, Flags, Ints, per_run
 
-PATIENCE = 3
-"""A silence is a lapse if it is this many times as long as 99% of the gaps between an episode's steps."""
+PATIENCE = 1.5
+"""A silence is a lapse if it is this many times as long as any that 99% of the episodes came back from."""
 FEWEST, LEAST_SHARE = 10, 0.1
+KEY = ("log", "ending")
 
 
 def too_recent(times: Array, first: Ints) -> Flags:
     """The rows so near the end of the recording that a silence after them shows nothing."""
-    gaps = np.delete(np.diff(times), first[1:-1] - 1)
-    longest_wait = PATIENCE * np.quantile(gaps[:: len(gaps) // 100_000 + 1], 0.99) if len(gaps) else np.inf
-    recent: Flags = times > times.max() - longest_wait
+    gaps = np.diff(times, append=times[-1])
+    gaps[first[1:] - 1] = 0
+    longest = per_run(np.maximum, gaps, first)[np.diff(first) > 1]
+    wait = PATIENCE * np.quantile(longest, 0.99, method="lower") if len(longest) else np.inf
+    end = np.quantile(times, 0.999, method="lower")  # not the very last, which may be mistyped
+    recent: Flags = times > end - wait
     return recent
+
+
+def loss(recent: Flags) -> list[Diagnostic]:
+    if recent.mean() <= 0.5:
+        return []
+    message = (
+        f"A lapse shows only after a long silence, so {np.count_nonzero(recent):,} of the {len(recent):,} rows are too"
+        " recent to use. Record for longer, or flag the endings."
+    )
+    return [error("empty-table", message, KEY) if recent.all() else warning("time-limit", message, KEY)]
 
 
 def refusal(lapsed: Flags, unended: Flags, first: Ints) -> list[Diagnostic]:
@@ -26,6 +40,6 @@ def refusal(lapsed: Flags, unended: Flags, first: Ints) -> list[Diagnostic]:
         return []
     message = (
         f"{plural(count, 'episode')} go quiet long before the log's last time, with no ending. The values depend on"
-        ' why. Set `ending = "lapsed"` if they are over, or `ending = "truncated"` if only their recording stopped.'
+        ' why. Set `ending = "truncated"` if they may still go on, or `ending = "lapsed"` if they are over.'
     )
     return [error("missing-ending", message, ("log",))]

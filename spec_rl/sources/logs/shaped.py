@@ -133,6 +133,8 @@ class ShapedTable(TableReader):
             if (times := as_times(column, only_order=False)) is None:
                 message = f"The column {quoted(self.titles(_role(name))[0])} holds no dates. Write them as 2024-03-31."
                 raise SpecError(error("invalid-formula", message, use.at))
+            if use.meets_a_number:
+                raise SpecError(error("invalid-formula", "Compare a date with one in quotes, as '2024-03-31'.", use.at))
             values, complaints = np.where(cells.is_blank(column), np.nan, times[0] / 86_400e6), times[1]
         else:
             values, complaints = cells.as_flags(column) if kind == "flag" else cells.as_numbers(column, separator)

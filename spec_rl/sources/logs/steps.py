@@ -121,6 +121,7 @@ def _with_lapses(
     unended &= True if rows.truncated is None else ~rows.truncated[last]
     recent = lapses.too_recent(rows.step, first)
     if section.ending == "lapsed":
+        faults += lapses.loss(recent)
         return terminated | (unended & ~recent[last]), recent
     faults += lapses.refusal(unended & ~recent[last], unended, first)
     return terminated, None
