@@ -30,7 +30,7 @@ from spec_rl.problem import Log, Policy
 from spec_rl.questions.subject import Subject
 
 DIAGNOSTICS = 50
-STATES_BYTES = 3_600_000
+STATES_BYTES = 3_450_000
 """For the states' pictures and their lookup. With the scripts and the rest, a page stays under 5 MB."""
 DETAILED_STATES = 100_000
 """Of all the algorithms together. Past that, only the foremost is shown state by state."""

@@ -103,7 +103,9 @@ def _along_one(title: str, decisions: Decisions, layout: Layout, part: Axis, cod
                 row=[row], low=[x[low] - half], high=[x[high] + half], tip=[tip], solid=[0.5 if share else 1]
             )
             has_gaps |= bool(share)
-    caption += " A pale bar has other actions in between, too close to draw: point at it for the count." * has_gaps
+    caption += " A pale bar has other actions in between, too close to draw." * has_gaps
+    if has_gaps:
+        names = [f"{name}, in {np.count_nonzero(kinds == kind):,} states" for name, kind in zip(names, used)]
     style = {"height": 16, "stroke": ACCENT, "strokeWidth": 0.6}
     opacity = {"field": "solid", "type": "quantitative", "scale": None}
     bars = layer(
