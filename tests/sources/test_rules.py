@@ -123,3 +123,8 @@ def test_definitions_that_double_at_every_level_stay_cheap():
 def test_a_cap_below_every_outcome_is_the_only_one():
     spec = rules(action={}, next={}, random={"d": "poisson(3, max=-1)"}, reward="d")
     assert set(spec_rl.load(spec).model.reward) == {-1}
+
+
+def test_a_rule_of_thumb_leaves_the_fault_of_rules_that_fail_in_every_state():
+    rules = {"state": {"x": [0]}, "action": {"up": "0..1"}, "next": {"x": "x + up"}, "reward": 1, "policy": {"up": 0}}
+    assert fault({"discount": 0.5, "rules": rules}).code == "out-of-range"

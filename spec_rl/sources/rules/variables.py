@@ -54,7 +54,7 @@ def matches(value: Floats, candidate: Floats, listed: Floats | None) -> Flags:
     """Whether a formula's value means this one of a variable's values, which are `listed` or else whole numbers."""
     tolerance: Floats | float = NEAR
     if listed is not None:
-        spacing = np.diff(np.unique(listed)).min(initial=np.abs(listed).max())
+        spacing = np.diff(np.unique(listed)).min(initial=np.abs(listed).max(initial=0))
         tolerance = min(NEAR, 1e-6 * spacing) + rounded(candidate, COLUMN_ROUNDINGS).error
     return np.abs(candidate - value) <= tolerance
 
