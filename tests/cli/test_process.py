@@ -30,7 +30,7 @@ def test_a_small_problem_loads_no_heavy_library(name):
         "numba",
         "scipy",
         "polars",
-        "matplotlib",
+        "jinja2",
     }
 
 
