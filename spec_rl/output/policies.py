@@ -46,6 +46,10 @@ class Axis(NamedTuple):
     def labels(self) -> list[str]:
         return list(map(label, self.values.tolist()))
 
+    def in_order(self) -> Ints:
+        """The states that have a position, by position."""
+        return np.argsort(self.position)[np.count_nonzero(self.position < 0) :]
+
     def span(self, low: int, high: int) -> str:
         """From one position to another. Names have no order, so each is spelt out."""
         if not self.is_numeric:
@@ -151,20 +155,20 @@ class Decisions:
         others = f"{len(used) - most:,} other actions in {counts.sum() - counts[top].sum():,}"
         return "; ".join(parts + [others] * (len(used) > most))
 
-    def rules(self, most: int, stage: int = 0) -> tuple[list[str], bool]:
+    def rules(self, most: int) -> tuple[list[str], bool]:
         """The first lines that spell it out over the variables, and whether that is all of them."""
-        lines = self._ranges(stage) if len(self.axes) == 1 else _nested_ranges(self.axes, self.at(stage), self.names)
+        lines = self._ranges() if len(self.axes) == 1 else _nested_ranges(self.axes, self.at(), self.names)
         shown = list(islice(lines, most + 1))
         return shown[:most], len(shown) <= most
 
-    def _ranges(self, stage: int) -> Iterator[str]:
+    def _ranges(self) -> Iterator[str]:
         """Runs with one action, or with one total of the variable and the action."""
         (axis,), actions = self.axes, self.choices.actions
-        states = np.argsort(axis.position)[np.count_nonzero(axis.position < 0) :]
-        codes, values = self.at(stage)[states], axis.values
+        states = axis.in_order()
+        codes, values = self.at()[states], axis.values
         texts = self.names[codes]
         for row in np.flatnonzero(codes == BY_CHANCE)[:1000]:
-            texts[row] = self.words(states[row], BY_CHANCE, stage)
+            texts[row] = self.words(states[row], BY_CHANCE)
         if len(actions.variables) == 1 and values.dtype.kind == actions.labels.dtype.kind == "i":
             totals = np.where(codes >= 0, values + actions.labels[np.maximum(codes, 0)], np.nan)
             follows = (np.diff(totals) == 0) & (np.diff(values) == 1)
@@ -173,8 +177,7 @@ class Decisions:
                 # The run's last state often does nothing, like those after it, and reads better among them.
                 if row + 1 == len(codes) or codes[row] != codes[row + 1]:
                     texts[row] = f"{next(iter(actions.variables))}={totals[row]:.0f} - {axis.name}"
-        breaks = (texts[1:] != texts[:-1]) | (not axis.is_numeric)
-        for low, high in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(texts)]):
+        for low, high in pairwise(runs(texts, not axis.is_numeric).tolist()):
             yield f"{axis.name} {axis.span(low, high - 1)}: {texts[low]}"
 
     def table(self, most_rows: int, most_columns: int) -> tuple[list[str], list[str], Array] | None:
@@ -204,7 +207,7 @@ def acts(codes: Ints) -> Flags:
     return np.isin(codes, (TERMINAL, UNKNOWN), invert=True)
 
 
-def runs(codes: Ints, breaks: Flags | bool = False) -> Ints:
+def runs(codes: Array, breaks: Flags | bool = False) -> Ints:
     """Where each run of one code begins, and where the last ends."""
     return np.flatnonzero(np.concatenate([[True], (codes[1:] != codes[:-1]) | breaks, [True]]))
 

@@ -60,7 +60,7 @@ def _trust(result: Solution) -> str:
         )
         return f"Unfinished: stopped after {result.work}. {off}."
     if result.error_bound is not None:
-        if any((result.shadow_prices or {}).values()):
+        if result.has_a_binding_bound:
             return f"Proven: no policy that keeps the bounds does better by more than {result.error_bound:.1e}."
         bounded = "every known value" if np.isnan(result.values).any() else result.optimality.bounded
         return f"Proven: {bounded} is within {max(_shown_bound(result, result.error_bound), 1e-300):.1e} of the truth."

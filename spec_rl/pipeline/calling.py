@@ -14,7 +14,7 @@ from spec_rl.problem.arrays import Floats, chosen, magnitude
 
 
 def call(problem: Problem, algorithm: Algorithm) -> Result:
-    """The algorithm's checked answer, with the Q-values, the policy and the bound that it leaves to the core."""
+    """The algorithm's checked answer, with the Q-values and the policy that an optimiser leaves to the core."""
     source, optimizes = problem.source, algorithm.supports.task == "optimize"
     with blamed_on(installed().describe(type(algorithm))):
         result = verified(algorithm.solve(problem), problem)

@@ -76,7 +76,7 @@ def changes_by_stage(old: Solution, new: Solution, source: Choices) -> Changes |
     if not (old.stages and new.stages) or old.stages.choice is None or new.stages.choice is None:
         return None
     match, shared = Match(old.choices, new.choices), min(len(old.stages.choice), len(new.stages.choice))
-    if any((old.shadow_prices or {}).values()) or any((new.shadow_prices or {}).values()):
+    if old.has_a_binding_bound or new.has_a_binding_bound:
         parts = [_changed_mixes(old, new, match, stage) for stage in range(shared)]
         indices, *names, _ = zip(*parts)
         stages = np.repeat(np.arange(len(parts)), list(map(len, indices)))

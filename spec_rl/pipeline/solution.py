@@ -77,6 +77,15 @@ class Solution(Result, ShownInNotebooks):
         return self.error_bound is not None and not self.finding(Unfinished)
 
     @property
+    def is_provisional(self) -> bool:
+        """Sampled on a model, or stopped early."""
+        return bool(self.grade or self.finding(Unfinished))
+
+    @property
+    def has_a_binding_bound(self) -> bool:
+        return (constrained := self.finding(Constrained)) is not None and constrained.binds
+
+    @property
     def headline(self) -> float:
         return self.optimality.headline(self)
 
@@ -109,7 +118,7 @@ class Solution(Result, ShownInNotebooks):
         """The pairs that cannot be told from the best."""
         if self.q is None or self.choice is None or not self.optimized:
             return None
-        if (constrained := self.finding(Constrained)) and any(constrained.shadow_prices.values()):
+        if (constrained := self.finding(Constrained)) and constrained.binds:
             return constrained.policy.probability > 0
         tied = self.ties(self.choices, 2 * self.claimed_bound, -1 if self.minimized else 1)
         return tied & spread(self.choice >= 0, self.choices.first_pair)

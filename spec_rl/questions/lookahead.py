@@ -47,7 +47,7 @@ class Lookahead:
         with_none = np.append(self.model.first_pair, self.model.first_pair[-1])
         self.pairs, self.first = rows_of(with_none, np.where(self.own < 0, len(self.model.states), self.own))
         constrained = subject.best and subject.best.finding(Constrained)
-        self.prices = constrained.weights if constrained and any(constrained.shadow_prices.values()) else {}
+        self.prices = constrained.weights if constrained and constrained.binds else {}
 
     @cached_property
     def probability(self) -> Floats:

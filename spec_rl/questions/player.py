@@ -23,6 +23,15 @@ FADED = 1e-3
 """By default a discounted episode is cut where only this share of its weight is left."""
 
 
+def default_steps(subject: Subject) -> int:
+    """The most that an episode takes, unless that is stated."""
+    spec = subject.spec
+    if spec.horizon or isinstance(spec.optimality, Average):
+        return spec.horizon or AVERAGED_STEPS
+    slowest = max([spec.discount, *(one.discount or 0 for one in spec.questions.measures.values())])
+    return LONGEST if slowest == 1 else int(np.clip(math.log(FADED) / math.log(slowest or FADED), 1, LONGEST))
+
+
 class Player:
     """Row 0 of its totals is the reward's, and the others are the measures' parts'."""
 
@@ -34,7 +43,7 @@ class Player:
         self.quantities += [(part, one.discount) for one in measures for part in one.parts]
         self.discounts = [problem.discount if own is None else own for _, own in self.quantities]
         self.averaged = [isinstance(problem.optimality, Average) and own is None for _, own in self.quantities]
-        self.longest = min(steps or problem.horizon or self._long_enough(), problem.horizon or limits.EPISODE_STEPS)
+        self.longest = min(steps or default_steps(subject), problem.horizon or limits.EPISODE_STEPS)
         self.is_whole = steps is None or self.longest == problem.horizon
         """Whether it is the spec's own total that is asked for, and not that of some steps."""
         self.completes = steps is None and problem.horizon is None and not self.averaged[0]
@@ -111,12 +120,6 @@ class Player:
             )
         titles = chain.from_iterable(titled(self.subject.questions.measures, columns).values())
         return columns | {title: amount[outcome] for title, amount in zip(titles, self.samples.amounts)}
-
-    def _long_enough(self) -> int:
-        if self.averaged[0]:
-            return AVERAGED_STEPS
-        slowest = max(self.discounts)
-        return LONGEST if slowest == 1 else int(np.clip(math.log(FADED) / math.log(slowest or FADED), 1, LONGEST))
 
     def _exact(self, row: int) -> Totals:
         if row not in self._totals:

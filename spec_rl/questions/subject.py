@@ -17,7 +17,6 @@ from spec_rl.pipeline.solution import Solution
 from spec_rl.pipeline.tasks import answer
 from spec_rl.problem import Log, Model, Outcomes, Policy, Problem
 from spec_rl.problem.arrays import Floats, Ints, offsets, per_run, rows_of, sort_order, spread, total
-from spec_rl.problem.findings import Unfinished
 from spec_rl.problem.payouts import Payouts
 from spec_rl.problem.questions import Quantity, Questions, Samples
 from spec_rl.questions.answer import Setting
@@ -63,7 +62,7 @@ class Subject:
     @property
     def follows_a_learner(self) -> bool:
         """Or a planner that was stopped: either way, no optimum."""
-        return self.solved is not None and bool(self.solved.grade or self.solved.finding(Unfinished))
+        return self.solved is not None and self.solved.is_provisional
 
     @property
     def _own(self) -> str | None:

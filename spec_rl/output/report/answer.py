@@ -30,7 +30,7 @@ def foremost(results: Sequence[Solution]) -> Solution:
 
     def rank(result: Solution) -> tuple[bool, bool, list[float]]:
         faults = [result.grade.policy_loss, result.grade.value_error] if result.grade else []
-        return not result.optimized, bool(result.grade or result.finding(Unfinished)), np.nan_to_num(faults).tolist()
+        return not result.optimized, result.is_provisional, np.nan_to_num(faults).tolist()
 
     return min(results, key=rank)
 
@@ -105,7 +105,7 @@ def states_table(decisions: Decisions, logged: Policy | None) -> Table:
     return Table(columns, [*numeric, BASELINE], " ".join(notes))
 
 
-def tables(decisions: Decisions, states: Table) -> Iterator[Block]:
+def tables(decisions: Decisions, logged: Policy | None) -> Iterator[Block]:
     """The policy and the values in words, for paper and for a reader with no scripts."""
     result, count = decisions.result, len(decisions.result.values)
     chooses = result.choices.has_choices and (result.choice is not None or not result.log)
@@ -116,14 +116,14 @@ def tables(decisions: Decisions, states: Table) -> Iterator[Block]:
     if not is_small(result):
         yield Folded(
             f"A table of {'all' if count <= TABLE_ROWS else f'{TABLE_ROWS} of the'} {plural(count, 'state')}",
-            [states],
+            [states_table(decisions, logged)],
             True,
         )
     if count <= 40 and result.choices.has_choices and (matrices := summaries.q_tables(result, "★ ")):
         words = f"Each action's {wording.value_word(result)}{' at the first decision' * bool(result.stages)}."
         star = (
             "what the policy takes, to keep the bounds"
-            if any((result.shadow_prices or {}).values())
+            if result.has_a_binding_bound
             else "the policy's choice, and any that tie"
         )
         yield Folded("The Q matrix", [[words + f" A star marks {star}." * result.optimized], *matrices])

@@ -94,7 +94,7 @@ class Writer:
         self.named = [(one.name, one.result) for one in self.shown]
 
     def opening(self) -> Iterator[Block]:
-        lead, states = self.lead, answer.states_table(self.lead.decisions, self.logged)
+        lead = self.lead
         if self.spec.point:
             point = ", ".join(f"{key} = {posed.written(value)}" for key, value in self.spec.point.items())
             yield [f"This is the run with {point}. The sweep, below, has all {len(self.spec.results):,}."]
@@ -106,7 +106,7 @@ class Writer:
         yield self.questioner.doubts
         yield from _doubts(self.spec)
         if answer.is_small(lead.result):
-            yield states
+            yield answer.states_table(lead.decisions, self.logged)
         elif lead.result.choices.has_choices and not lead.decisions.axes:  # so no picture shows it
             yield [f"The policy{' at first' * lead.decisions.varies} takes {lead.decisions.usage(4)}."]
 
@@ -127,7 +127,8 @@ class Writer:
         elif curves:
             yield Section("Learning", curves)
         yield Section(
-            "State by state", [*self._lookup(lead, self.pictures), *self.pictures[opening:], *self._tables(lead)]
+            "State by state",
+            [*self._lookup(lead, self.pictures), *self.pictures[opening:], *answer.tables(lead.decisions, self.logged)],
         )
         whole = Subject(self.problem, self.algorithm)
         yield from self.questioner.sections(whole, draws, self.request.jobs, self.request.cluster)
@@ -146,12 +147,9 @@ class Writer:
                 ]
             else:
                 pictures = answer.pictures(one.decisions, self.start)
-                few = [answer.states_table(one.decisions, self.logged)] * (answer.is_small(one.result))
-                blocks += [*few, *pictures, *self._lookup(one, pictures), *self._tables(one)]
+                few = [answer.states_table(one.decisions, self.logged)] if answer.is_small(one.result) else []
+                blocks += [*few, *pictures, *self._lookup(one, pictures), *answer.tables(one.decisions, self.logged)]
             yield Folded(f"The answer from {one.name}", blocks)
-
-    def _tables(self, one: Shown) -> Iterator[Block]:
-        return answer.tables(one.decisions, answer.states_table(one.decisions, self.logged))
 
     def _lookup(self, one: Shown, pictures: list[Picture]) -> Iterator[Block]:
         room = STATES_BYTES // (len(self.shown) if self._all_fit else 1)

@@ -76,7 +76,8 @@ class Gatherer:
 
     def _codes(self, stages: Ints) -> list[int]:
         codes = self.decisions.at(stages if self.result.stages else 0)
-        return list(np.atleast_2d(codes)[:, self.states].ravel().tolist())
+        listed: list[int] = np.atleast_2d(codes)[:, self.states].ravel().tolist()
+        return listed
 
     def _figures(self) -> Iterator[Part]:
         result, states, baseline = self.result, self.states, self.result.baseline
@@ -145,7 +146,8 @@ class Gatherer:
             self.missing.append("where each action leads")
 
     def _successors(self, ahead: Lookahead, pairs: Ints, states: Ints) -> bool:
-        begin, end = (side[np.unique(pairs)] for side in ahead.model.outcomes.spans())
+        used = np.unique(pairs)
+        begin, end = (side[used] for side in ahead.model.outcomes.spans())
         if (end - begin)[np.unique(begin, return_index=True)[1]].sum() > OUTCOMES:
             return False
         successors, chances = ahead.likeliest(pairs, SUCCESSORS)

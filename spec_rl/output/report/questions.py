@@ -16,7 +16,7 @@ from spec_rl.output.text import simulate as simulate_text
 from spec_rl.questions.answer import Answer
 from spec_rl.questions.explain import Explanation
 from spec_rl.questions.forecast import Forecast, forecast
-from spec_rl.questions.player import Player
+from spec_rl.questions.player import default_steps
 from spec_rl.questions.sensitivity import DRAWS, Sensitivity, sensitivity
 from spec_rl.questions.sensitivity.study import Study
 from spec_rl.questions.simulate import EPISODES, Simulation, simulate
@@ -92,9 +92,7 @@ class Questioner:
     def _simulation(self) -> tuple[Answer | None, list[str]]:
         if self.size > SIMULATED_SIZE:
             return None, []
-        episodes = int(
-            np.clip(SIMULATED_STEPS // max(min(Player(self.subject, None).longest, self.steps), 1), 100, EPISODES)
-        )
+        episodes = int(np.clip(SIMULATED_STEPS // max(min(default_steps(self.subject), self.steps), 1), 100, EPISODES))
         return simulate(self.subject, episodes, None, 0, keep=False), ["--episodes", str(episodes)] * (
             episodes < EPISODES
         )

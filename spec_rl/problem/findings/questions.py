@@ -106,6 +106,11 @@ class Constrained(Finding):
     weights: dict[str, Floats]
     """What a unit of each part of a measure is worth at those prices, as a reward."""
 
+    @property
+    def binds(self) -> bool:
+        """Whether some bound changes the optimum."""
+        return any(self.shadow_prices.values())
+
     def mix(self, context: FindingContext) -> dict[int, dict[str, dict[str, float]]]:
         """By stage, state and action."""
         return mixes(context.choices, self.policy.randomised(context.choices))
@@ -124,7 +129,7 @@ class Constrained(Finding):
             yield f"In {state}{when} it leaves the choice to chance: {chances}."
         if len(cells) > MIXES_NAMED:
             yield f"It does so in {len(cells) - MIXES_NAMED:,} more places, which --output saves."
-        if any(self.shadow_prices.values()):
+        if self.binds:
             yield "It is the best from the start. Other states' values are this policy's, and their best may differ."
 
     def to_dict(self, context: FindingContext) -> dict[str, Any]:

@@ -67,7 +67,7 @@ def _over_several(title: str, decisions: Decisions, layout: Layout, part: Axis, 
 
 
 def _along_one(title: str, decisions: Decisions, layout: Layout, part: Axis, codes: Ints) -> Picture:
-    (axis,), codes = layout.axes, codes[layout.in_order()]
+    (axis,), codes = layout.axes, codes[layout.axes[0].in_order()]
     kinds = np.where(codes >= 0, part.position[np.maximum(codes, 0)], codes)
     used, counts = np.unique(kinds[kinds != UNKNOWN], return_counts=True)
     if part.is_numeric and len(used) > 8 and part.name not in decisions.meanings:

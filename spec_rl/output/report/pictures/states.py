@@ -10,7 +10,7 @@ from spec_rl.output import wording
 from spec_rl.output.policies import Axis, axes_of
 from spec_rl.output.report.pictures import shades
 from spec_rl.output.report.pictures.lines import Line, lines
-from spec_rl.output.report.pictures.picture import COLOURS, Named, Picture, chart, layer, number, records
+from spec_rl.output.report.pictures.picture import COLOURS, Named, Picture, chart, is_whole, layer, number, records
 from spec_rl.output.report.pictures.plane import Cells, plane
 from spec_rl.pipeline.solution import Solution
 from spec_rl.problem import Names
@@ -63,11 +63,6 @@ class Layout(NamedTuple):
         names = self.states.take(state).text
         return list(map("{} at stage {}".format, names, stage.tolist())) if self.stages > 1 else names
 
-    def in_order(self) -> Ints:
-        """The states along the one variable."""
-        position = self.axes[0].position
-        return np.argsort(position)[np.count_nonzero(position < 0) :]
-
 
 def over_states(title: str, caption: str, word: str, layout: Layout, figures: Floats) -> Picture | None:
     """`figures` has a row for each stage. Nothing, if the states have no shape."""
@@ -86,7 +81,7 @@ def over_states(title: str, caption: str, word: str, layout: Layout, figures: Fl
 
         return plane(title, caption + layout.note, layout.cells, shades.of_amounts(flat), tips, None, is_map)
     if layout.dimensions and (axis := layout.axes[0]).is_numeric:
-        return lines(title, caption, [Line("", axis.values, amounts[0, layout.in_order()])], axis.name, word)
+        return lines(title, caption, [Line("", axis.values, amounts[0, layout.axes[0].in_order()])], axis.name, word)
     return None
 
 
@@ -146,7 +141,7 @@ def histogram(title: str, caption: str, amounts: Floats, word: str, noun: str) -
     else:
         # Whole numbers get bins of a whole width, or some bins would hold one value more than their neighbours.
         width = np.ptp(distinct) / LISTED
-        width, first = (np.ceil(width), distinct[0] - 0.5) if not (distinct % 1).any() else (width, distinct[0])
+        width, first = (np.ceil(width), distinct[0] - 0.5) if is_whole(distinct) else (width, distinct[0])
         counts = np.bincount(np.minimum((amounts.round(9) - first) // width, LISTED).astype(int))
         low = first + width * np.arange(len(counts))
         high, bars = low + width, layer("rect", x2="high", y2={"datum": 0})
@@ -163,7 +158,7 @@ def histogram(title: str, caption: str, amounts: Floats, word: str, noun: str) -
 
 
 def _along_one(result: Solution, layout: Layout, has_intervals: bool) -> Picture:
-    (axis,), states, word = layout.axes, layout.in_order(), wording.value_word(result)
+    (axis,), states, word = layout.axes, layout.axes[0].in_order(), wording.value_word(result)
     band = (
         (result.intervals[states, 0], result.intervals[states, 1])
         if has_intervals and result.intervals is not None
